@@ -1,5 +1,6 @@
 // hybd: the compute service.
 #include <CLI/CLI.hpp>
+#include <absl/synchronization/mutex.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -74,6 +75,8 @@ int NextSignal(const Descriptor& signals, int lifeline, std::chrono::millisecond
 absl::Status Serve(const Flags& flags, const Config& config) {
   const Descriptor signals = TakeSignals(config.is_private);
   RaiseDescriptorLimit();
+  // Debian builds Abseil with this on. It slows each of gRPC's locks, and never frees its graph of them.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   HYB_ASSIGN_OR_RETURN(std::unique_ptr<Server> server, Server::Start(config));
   config.is_private ? void(send(flags.lifeline, "", 1, MSG_NOSIGNAL)) : NotifyServiceManager("READY=1");
 

@@ -37,6 +37,9 @@ Footprint SettledFootprint(const Daemon& daemon) {
   return FootprintOf(daemon.id());
 }
 
+// gRPC, Abseil and the allocator each keep a few records for reuse, as many as there were connections at once.
+constexpr std::uint64_t kKeptKib = 4 << 10;
+
 // Runs `load` on a warm daemon, and says whether that ends as it began.
 bool LeavesNoTrace(const Daemon& daemon, const std::function<void()>& load) {
   CheckedJob(daemon.Connect()).Run();
@@ -45,7 +48,8 @@ bool LeavesNoTrace(const Daemon& daemon, const std::function<void()>& load) {
   const Footprint after = SettledFootprint(daemon);
   fmt::print("hybd before and after: {} and {} KiB, {} and {} descriptors, {} and {} processes\n", before.resident_kib,
              after.resident_kib, before.descriptors, after.descriptors, before.processes, after.processes);
-  return after.descriptors <= before.descriptors && after.processes <= before.processes;
+  return after.descriptors <= before.descriptors && after.processes <= before.processes &&
+         after.resident_kib <= before.resident_kib + kKeptKib;
 }
 
 bool Clients(int count, bool shared) {
