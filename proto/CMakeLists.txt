@@ -1,6 +1,9 @@
-# Generates the code of a .proto file, and appends it to the list `sources`.
+# Generates the code of a .proto file, which is under ROOT or this folder, and appends it to the list `sources`.
 function(hyb_generate_proto sources proto)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "SERVICE" "" "")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "SERVICE" "ROOT" "")
+  if(NOT arg_ROOT)
+    set(arg_ROOT ${CMAKE_CURRENT_SOURCE_DIR})
+  endif()
   string(REGEX REPLACE "\\.proto$" "" stem ${CMAKE_CURRENT_BINARY_DIR}/${proto})
   set(outputs ${stem}.pb.cc ${stem}.pb.h)
   set(flags --cpp_out=${CMAKE_CURRENT_BINARY_DIR})
@@ -8,8 +11,8 @@ function(hyb_generate_proto sources proto)
     list(APPEND outputs ${stem}.grpc.pb.cc ${stem}.grpc.pb.h)
     list(APPEND flags --grpc_out=${CMAKE_CURRENT_BINARY_DIR} --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
   endif()
-  add_custom_command(OUTPUT ${outputs} DEPENDS ${proto}
-    COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR} ${flags} ${CMAKE_CURRENT_SOURCE_DIR}/${proto})
+  add_custom_command(OUTPUT ${outputs} DEPENDS ${arg_ROOT}/${proto}
+    COMMAND protobuf::protoc -I ${arg_ROOT} ${flags} ${arg_ROOT}/${proto})
   set_property(SOURCE ${outputs} PROPERTY COMPILE_OPTIONS -w)
   set(${sources} ${${sources}} ${outputs} PARENT_SCOPE)
 endfunction()
@@ -31,3 +34,7 @@ foreach(name compiler executor)
   hyb_generate_proto(worker_messages hyb/worker/${name}.proto)
 endforeach()
 hyb_library(hyb_proto_worker PCH grpc SOURCES ${worker_messages} channel.cc convert_worker.cc LINK hyb_proto)
+
+find_path(HYB_GRPC_PROTOS grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
+hyb_generate_proto(health grpc/health/v1/health.proto SERVICE ROOT ${HYB_GRPC_PROTOS})
+hyb_library(hyb_proto_health PCH grpc SOURCES ${health} LINK hyb_proto gRPC::grpc++)

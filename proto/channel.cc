@@ -80,6 +80,14 @@ absl::Status Channel::Receive(google::protobuf::MessageLite& message, const Rece
 
 absl::Status Channel::Receive(google::protobuf::MessageLite& message) { return Receive(message, ReceiveOptions()); }
 
+bool Channel::HasShortMessage() const {
+  std::array<std::uint32_t, 64> start{};  // The length, and then the message.
+  iovec part{start.data(), sizeof(start)};
+  msghdr header{.msg_iov = &part, .msg_iovlen = 1};
+  const ssize_t bytes = recvmsg(socket_.get(), &header, MSG_PEEK | MSG_DONTWAIT);
+  return std::cmp_greater_equal(bytes, sizeof(start[0]) + std::uint64_t{start[0]});
+}
+
 void Channel::Shutdown() { shutdown(socket_.get(), SHUT_RDWR); }
 
 }  // namespace hyb::proto

@@ -39,6 +39,9 @@ class Channel {
   absl::Status Receive(google::protobuf::MessageLite& message);
   absl::StatusOr<std::string> ReceiveBytes(const ReceiveOptions& options);
 
+  // Whether Receive would return a short message without waiting.
+  bool HasShortMessage() const;
+
   // Ends all waits, at both ends.
   void Shutdown();
 

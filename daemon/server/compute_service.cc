@@ -57,7 +57,8 @@ absl::StatusOr<std::unique_ptr<ContextTable::Lease>> ComputeService::Use(const g
                                                                          const Tenant& tenant, const std::string& id) {
   return contexts_.Use(tenant, id,
                        {.abandoned = [&call] { return call.IsCancelled(); },
-                        .entitled = [this, &call, &tenant] { return authenticator_.StillNames(call, tenant); }});
+                        .entitled = [this, &call, &tenant] { return authenticator_.StillNames(call, tenant); },
+                        .tcp_address = TcpAddressOf(call.peer())});
 }
 
 grpc::Status ComputeService::GetServerInfo(grpc::ServerContext* call, const v1::GetServerInfoRequest* /*request*/,

@@ -169,18 +169,20 @@ absl::Status Context::Submit(v1::CommandBatch& batch) {
   if (first == 0 || first > commands_taken_ + 1) {
     return InvalidArgument("the batch starts at command {}, but the next one is {}", first, commands_taken_ + 1);
   }
+  bool awaited = false;
   for (std::uint64_t at = commands_taken_ + 1 - first; at < count && end().ok(); ++at) {
     v1::Command& command = *batch.mutable_commands(static_cast<int>(at));
     unacknowledged_bytes_ += kCommandBytes + command.write().data().size();
     outbox_->SetCommandsTaken(++commands_taken_);
     const absl::StatusOr<CommandTranslator::Progress> progress = translator_.Take(commands_taken_, command);
+    awaited = command.notify() && progress.ok() && *progress == CommandTranslator::Progress::kQueued;
     if (!progress.ok()) {
       if (end().ok()) outbox_->Push(OutcomeBatch(commands_taken_, v1::Outcome::REFUSED, progress.status()));
     } else if (*progress == CommandTranslator::Progress::kDone && command.notify()) {
       outbox_->Push(OutcomeBatch(commands_taken_, v1::Outcome::SUCCEEDED, absl::OkStatus()));
     }
   }
-  session_->Flush();
+  awaited ? session_->FlushAndListen() : session_->Flush();
   if (unacknowledged_bytes_ >= kAcknowledgeBytes) {
     unacknowledged_bytes_ = 0;
     outbox_->SendAcknowledgement();

@@ -1,13 +1,14 @@
 #include "daemon/server/context_table.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "daemon/server/digest.h"
 
 namespace hyb::server {
 namespace {
 
-constexpr auto kSweepPeriod = std::chrono::milliseconds(250);
+constexpr auto kSweepPeriod = std::chrono::milliseconds(500);
 
 }  // namespace
 
@@ -82,12 +83,24 @@ std::vector<std::shared_ptr<Context>> ContextTable::Forfeited() {
   return contexts;
 }
 
-std::vector<std::shared_ptr<Context>> ContextTable::TakeExpired() {
+bool ContextTable::AnyCallIsOnTcp() const {
+  return std::ranges::any_of(items_, [](const auto& entry) {
+    return std::ranges::any_of(entry.second->calls, [](const Call& call) { return !call.tcp_address.empty(); });
+  });
+}
+
+std::vector<std::shared_ptr<Context>> ContextTable::TakeExpired(const Silences& silences) {
   const Clock::time_point now = Clock::now();
   std::vector<std::shared_ptr<Context>> expired;
   std::erase_if(items_, [&](const auto& entry) {
     Item& item = *entry.second;
-    if (!std::ranges::all_of(item.calls, [](const Call& call) { return call.abandoned(); })) item.last_seen = now;
+    std::optional<Clock::time_point> heard;
+    for (const Call& call : item.calls) {
+      if (call.abandoned()) continue;
+      const auto silence = silences.find(call.tcp_address);
+      heard = std::max(heard, std::optional(silence == silences.end() ? now : now - silence->second));
+    }
+    item.last_seen = heard.value_or(item.last_seen);
     if (now - item.last_seen < linger_) return false;
     expired.push_back(item.context);
     return true;
@@ -99,7 +112,13 @@ void ContextTable::Loop() {
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     items_.empty() ? changed_.wait(lock) : void(changed_.wait_for(lock, kSweepPeriod));
-    std::vector<std::shared_ptr<Context>> expired = TakeExpired();
+    Silences silences;
+    if (AnyCallIsOnTcp()) {
+      lock.unlock();
+      silences = FindSilentPeers();
+      lock.lock();
+    }
+    std::vector<std::shared_ptr<Context>> expired = TakeExpired(silences);
     lock.unlock();
     for (const std::shared_ptr<Context>& context : expired) context->Abandon(Cancelled("the client has gone"));
     expired.clear();

@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "daemon/server/context.h"
+#include "daemon/server/silent_peers.h"
 
 namespace hyb::server {
 
@@ -22,6 +23,7 @@ class ContextTable {
   struct Call {
     std::function<bool()> abandoned;  // Its client has gone.
     std::function<bool()> entitled;   // Its token or certificate has not been withdrawn.
+    std::string tcp_address;          // Of its client, if it has one.
   };
 
   // A call's hold on a context, which keeps it open unless the call is abandoned.
@@ -63,7 +65,8 @@ class ContextTable {
   };
 
   absl::StatusOr<std::shared_ptr<Item>> Find(const Tenant& tenant, const std::string& id);
-  std::vector<std::shared_ptr<Context>> TakeExpired();
+  bool AnyCallIsOnTcp() const;
+  std::vector<std::shared_ptr<Context>> TakeExpired(const Silences& silences);
   void Loop();
 
   const std::chrono::milliseconds linger_;

@@ -5,9 +5,12 @@
 #include <grpcpp/grpcpp.h>
 #include <sys/stat.h>
 
+#include <limits>
+
 #include "base/installation.h"
 #include "daemon/server/certificates.h"
 #include "daemon/server/compute_service.h"
+#include "daemon/server/health_service.h"
 #include "daemon/server/http_server.h"
 #include "daemon/server/listener.h"
 #include "daemon/server/log.h"
@@ -22,12 +25,18 @@ namespace {
 // For the last answers of a drain to reach their clients.
 constexpr auto kFarewell = std::chrono::seconds(2);
 
-void SetTransportOptions(grpc::ServerBuilder& builder) {
+void SetTransportOptions(grpc::ServerBuilder& builder, bool serves_tcp) {
   builder.SetMaxReceiveMessageSize(proto::kMaxMessageBytes);
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);  // A second daemon on one port must fail, not share it.
-  // Finds clients that vanished without closing their connection.
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
-  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000);
+  // Two would wake each other at every message.
+  builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 1);
+  if (serves_tcp) {
+    // Pings leave a vanished host something to be silent about. The timeout is for a silent proxy or client.
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 2'000);
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 30'000);
+  } else {
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, std::numeric_limits<int>::max());
+  }
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 1'000);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
@@ -43,16 +52,6 @@ std::vector<std::filesystem::path> SocketPaths(const Config& config) {
 
 std::string WithPort(const std::string& address, int port) {
   return SocketPathOf(address) ? address : fmt::format("{}:{}", address.substr(0, address.rfind(':')), port);
-}
-
-void PublishHealth(grpc::HealthCheckServiceInterface& health, const DeviceHealth::Problems& problems) {
-  bool any = false;
-  for (const auto& [id, problem] : problems) {
-    health.SetServingStatus(id, problem.ok());
-    any = any || problem.ok();
-  }
-  health.SetServingStatus("", any);
-  health.SetServingStatus(v1::Compute::service_full_name(), any);
 }
 
 }  // namespace
@@ -81,6 +80,7 @@ struct Server::Parts {
 
   Authenticator authenticator;
   Certificates certificates;
+  HealthService health;
   Runtime runtime;
   ContextTable contexts;
   ComputeService compute;
@@ -109,12 +109,12 @@ absl::Status Server::Parts::Adopt(const Config& next) {
 }
 
 absl::Status Server::Parts::Listen() {
-  grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
-  SetTransportOptions(builder);
+  SetTransportOptions(builder, SocketPaths(config).size() < config.listen.size());
   builder.RegisterService(&compute);
   builder.RegisterService(&operators);
+  builder.RegisterService(&health);
   std::vector<int> ports(config.listen.size());
   for (std::size_t at = 0; at < ports.size(); ++at) {
     const bool plain = !config.tls || SocketPathOf(config.listen[at]);  // A socket is guarded by its permissions.
@@ -127,9 +127,7 @@ absl::Status Server::Parts::Listen() {
   grpc = builder.BuildAndStart();
   umask(mask);
   if (!grpc) return Unavailable("cannot listen on {}", absl::StrJoin(config.listen, " and "));
-  grpc::HealthCheckServiceInterface& health = *grpc->GetHealthCheckService();
-  health.SetServingStatus(v1::Compute::service_full_name(), true);
-  if (!config.is_private) runtime.health.Start([&health](const auto& problems) { PublishHealth(health, problems); });
+  if (!config.is_private) runtime.health.Start([this](const auto& problems) { health.Publish(problems); });
   for (std::size_t at = 0; at < ports.size(); ++at) {
     Log(Severity::kInfo, "listening on " + WithPort(config.listen[at], ports[at]));
   }
@@ -195,7 +193,7 @@ void Server::Reload(const absl::StatusOr<Config>& next) {
 
 void Server::FinishWork(const Drain::Pause& pause) {
   parts_->runtime.drain.Begin();
-  parts_->grpc->GetHealthCheckService()->Shutdown();
+  parts_->health.Retire();
   Log(Severity::kInfo, fmt::format("draining, for at most {} ms", parts_->drain.grace.count()));
   if (parts_->runtime.drain.Wait(parts_->contexts, parts_->drain, pause)) {
     parts_->farewell = kFarewell;
@@ -207,7 +205,7 @@ void Server::FinishWork(const Drain::Pause& pause) {
 Server::~Server() {
   parts_->runtime.drain.Begin();
   parts_->runtime.health.Stop();
-  parts_->grpc->GetHealthCheckService()->Shutdown();
+  parts_->health.Retire();
   for (const auto& [id, context] : parts_->contexts.Snapshot()) context->Abandon(Cancelled("the server is stopping"));
   parts_->grpc->Shutdown(std::chrono::system_clock::now() + parts_->farewell);
   for (const std::filesystem::path& path : SocketPaths(parts_->config)) unlink(path.c_str());

@@ -1,12 +1,10 @@
 #include "daemon/server/session.h"
 
 #include <google/protobuf/io/coded_stream.h>
-#include <poll.h>
 #include <sys/socket.h>
 
 #include <thread>
 
-#include "base/spinner.h"
 #include "daemon/server/log.h"
 #include "daemon/server/supervisor.h"
 #include "daemon/server/trace.h"
@@ -18,16 +16,9 @@ namespace {
 constexpr std::size_t kMaxReportBytes = 4 * proto::kChunkBytes;
 constexpr std::size_t kFlushBytes = 32 << 10;
 
-absl::Status ReceiveReport(proto::Channel& channel, Spinner& spinner, worker::Report& report) {
-  pollfd readable{.fd = channel.descriptor(), .events = POLLIN};
-  const Spinner::Wait wait(spinner);
-  wait.Poll([&] { return poll(&readable, 1, 0) != 0; });
-  return channel.Receive(report, {.max_bytes = kMaxReportBytes});
-}
-
 }  // namespace
 
-Session::Session(Supervisor& supervisor, Parts parts, Descriptor socket)
+Session::Session(Supervisor& supervisor, Parts parts, Descriptor socket, SocketWatch watch)
     : supervisor_(supervisor),
       executor_(std::move(parts.executor)),
       account_(std::move(parts.account)),
@@ -35,13 +26,15 @@ Session::Session(Supervisor& supervisor, Parts parts, Descriptor socket)
       answer_time_(parts.answer_time),
       on_failure_(std::move(parts.on_failure)),
       trace_(std::move(parts.trace)),
-      channel_(std::move(socket)) {
+      channel_(std::move(socket)),
+      watch_(std::move(watch)) {
   account_->status().traced = trace_ ? 1 : 0;
 }
 
 absl::StatusOr<std::shared_ptr<Session>> Session::Open(Supervisor& supervisor, Parts parts) {
   HYB_ASSIGN_OR_RETURN(Descriptor socket, parts.executor->AddSession(parts.account->TakeStatusFile()));
-  std::shared_ptr<Session> session(new Session(supervisor, std::move(parts), std::move(socket)));
+  HYB_ASSIGN_OR_RETURN(SocketWatch watch, SocketWatch::Create(socket.get()));
+  std::shared_ptr<Session> session(new Session(supervisor, std::move(parts), std::move(socket), std::move(watch)));
   supervisor.Add(session);
   std::thread([session] { session->Finish(session->Pump()); }).detach();
   return session;
@@ -73,6 +66,24 @@ void Session::Send(std::span<const int> descriptors) {
   channel_.SendBytes(unsent_, descriptors).IgnoreError();  // The session's thread finds out why.
   unsent_.clear();
   if (unsent_.capacity() > 4 * kFlushBytes) unsent_.shrink_to_fit();
+}
+
+// This spares the session's thread its wake-up. It also puts off the caller's next read of the stream, for which gRPC
+// would send the client a window update ahead of the reply.
+void Session::FlushAndListen() {
+  std::unique_lock lock(reader_mutex_, std::try_to_lock);
+  const bool is_first = lock && reading_.ok() && !reply_wait_;
+  if (!is_first || !reply_wait_.emplace(reply_spinner_).polls()) {
+    lock = {};
+    return Flush();
+  }
+  watch_.Disarm();
+  Flush();
+  while (reply_wait_ && reading_.ok() && reply_wait_->Poll([&] { return channel_.HasShortMessage(); })) {
+    reading_ = TakeReport();
+  }
+  if (!reading_.ok()) channel_.Shutdown();  // Wakes the session's thread.
+  watch_.Arm();
 }
 
 absl::StatusOr<std::string> Session::Call(const worker::Operation& operation, std::span<const int> descriptors) {
@@ -153,35 +164,43 @@ void Session::PassOn(const worker::Report::Download& download) {
   outbox_->Push(std::move(batch));
 }
 
+absl::Status Session::PassOn(v1::ReplyBatch batch) {
+  auto& replies = *batch.mutable_replies();
+  const auto failed = std::ranges::find_if(
+      replies, [](const v1::Reply& reply) { return reply.outcome().kind() == v1::Outcome::FAILED; });
+  const bool has_failed = failed != replies.end();
+  if (has_failed) Fail(Aborted("{}", failed->outcome().error().message()), failed->command());
+  replies.erase(failed, replies.end());
+  outbox_->Push(std::move(batch));
+  // What follows a failure could claim that later commands succeeded.
+  return has_failed ? end() : absl::OkStatus();
+}
+
+absl::Status Session::TakeReport() {
+  worker::Report report;
+  HYB_RETURN_IF_ERROR(channel_.Receive(report, {.max_bytes = kMaxReportBytes}));
+  if (report.has_answer()) {
+    const std::lock_guard lock(mutex_);
+    const absl::Status error = proto::FromProto(report.answer().error());
+    answer_ = error.ok() ? absl::StatusOr<std::string>(std::move(*report.mutable_answer()->mutable_data())) : error;
+    changed_.notify_all();
+  } else if (report.has_span()) {
+    if (trace_) trace_->Add(report.span());
+  } else if (report.has_download()) {
+    PassOn(report.download());
+  } else {
+    reply_wait_.reset();
+    return PassOn(std::move(*report.mutable_replies()));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status Session::Pump() {
-  Spinner spinner;
-  while (true) {
-    worker::Report report;
-    HYB_RETURN_IF_ERROR(ReceiveReport(channel_, spinner, report));
-    if (report.has_answer()) {
-      const std::lock_guard lock(mutex_);
-      const absl::Status error = proto::FromProto(report.answer().error());
-      answer_ = error.ok() ? absl::StatusOr<std::string>(std::move(*report.mutable_answer()->mutable_data())) : error;
-      changed_.notify_all();
-      continue;
-    }
-    if (report.has_span()) {
-      if (trace_) trace_->Add(report.span());
-      continue;
-    }
-    if (report.has_download()) {
-      PassOn(report.download());
-      continue;
-    }
-    auto& replies = *report.mutable_replies()->mutable_replies();
-    const auto failed = std::ranges::find_if(
-        replies, [](const v1::Reply& reply) { return reply.outcome().kind() == v1::Outcome::FAILED; });
-    const bool has_failed = failed != replies.end();
-    if (has_failed) Fail(Aborted("{}", failed->outcome().error().message()), failed->command());
-    replies.erase(failed, replies.end());
-    outbox_->Push(std::move(*report.mutable_replies()));
-    // What follows a failure could claim that later commands succeeded.
-    if (has_failed) return end();
+  for (Spinner spinner;; watch_.Arm()) {
+    if (const Spinner::Wait wait(spinner); !wait.Poll([&] { return watch_.Look(); })) watch_.Await();
+    const std::lock_guard lock(reader_mutex_);
+    if (reading_.ok()) reading_ = TakeReport();
+    HYB_RETURN_IF_ERROR(reading_);
   }
 }
 

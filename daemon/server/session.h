@@ -8,6 +8,8 @@
 #include <mutex>
 #include <optional>
 
+#include "base/socket_watch.h"
+#include "base/spinner.h"
 #include "daemon/server/executor.h"
 #include "daemon/server/operation_sink.h"
 #include "daemon/server/outbox.h"
@@ -38,6 +40,8 @@ class Session final : public OperationSink {
   using OperationSink::Call;
   absl::StatusOr<std::string> Call(const worker::Operation& operation, std::span<const int> descriptors) override;
   void Flush() override { Send({}); }
+  // As Flush, where the client awaits a reply. If the last one came quickly, this thread polls for it and passes it on.
+  void FlushAndListen();
 
   Account& account() const override { return *account_; }
   Executor& executor() const { return *executor_; }
@@ -64,12 +68,14 @@ class Session final : public OperationSink {
   absl::Status end() const;
 
  private:
-  Session(Supervisor& supervisor, Parts parts, Descriptor socket);
+  Session(Supervisor& supervisor, Parts parts, Descriptor socket, SocketWatch watch);
 
   void Append(const worker::Operation& operation);
   void Send(std::span<const int> descriptors);
   void PassOn(const worker::Report::Download& download);
+  absl::Status PassOn(v1::ReplyBatch batch);
   void SetEnd(const absl::Status& reason, std::uint64_t command);
+  absl::Status TakeReport();
   absl::Status Pump();
   absl::Status ExplainHangUp();
   void Finish(const absl::Status& pumped);
@@ -85,6 +91,12 @@ class Session final : public OperationSink {
   proto::Channel channel_;
   std::string unsent_;  // A worker::Operations, serialised.
   std::atomic<std::uint64_t> flushes_ = 0;
+
+  const SocketWatch watch_;
+  std::mutex reader_mutex_;
+  absl::Status reading_;  // After an error, nothing more is read.
+  Spinner reply_spinner_;
+  std::optional<Spinner::Wait> reply_wait_;  // From a FlushAndListen to the next reply.
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

@@ -1,38 +1,30 @@
 #include "daemon/worker/crew.h"
 
-#include <sys/epoll.h>
+#include <poll.h>
 #include <sys/eventfd.h>
 
+#include <array>
 #include <system_error>
 
 namespace hyb::worker {
 
-Crew::Crew(int socket, Reader reader)
-    : socket_(socket),
-      reader_(std::move(reader)),
-      poller_(epoll_create1(EPOLL_CLOEXEC)),
-      bell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE)) {}
+Crew::Crew(int socket, Reader reader, Descriptor bell, SocketWatch watch)
+    : socket_(socket), reader_(std::move(reader)), bell_(std::move(bell)), watch_(std::move(watch)) {}
 
 absl::StatusOr<std::unique_ptr<Crew>> Crew::Create(int socket, Reader reader) {
-  std::unique_ptr<Crew> crew(new Crew(socket, std::move(reader)));
-  if (crew->Watch(EPOLL_CTL_ADD, crew->bell_.get(), EPOLLIN) != 0 ||
-      crew->Watch(EPOLL_CTL_ADD, socket, EPOLLIN | EPOLLONESHOT) != 0) {
-    return SystemError("watching a session's socket");
-  }
-  return crew;
-}
-
-int Crew::Watch(int operation, int descriptor, std::uint32_t events) const {
-  epoll_event event{.events = events, .data = {.fd = descriptor}};
-  return epoll_ctl(poller_.get(), operation, descriptor, &event);
+  Descriptor bell(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK | EFD_SEMAPHORE));
+  HYB_ASSIGN_OR_RETURN(SocketWatch watch, SocketWatch::Create(socket, bell.get()));
+  return std::unique_ptr<Crew>(new Crew(socket, std::move(reader), std::move(bell), std::move(watch)));
 }
 
 void Crew::Ring(std::uint64_t times) const { eventfd_write(bell_.get(), times); }
 
 void Crew::Serve() {
   Work();
-  const std::lock_guard lock(reader_mutex_);
-  for (std::thread& thread : threads_) thread.join();
+  Lock lock(reader_mutex_);
+  std::vector<std::thread> threads = std::move(threads_);
+  lock.unlock();
+  for (std::thread& thread : threads) thread.join();
 }
 
 absl::Status Crew::AddThread() {
@@ -52,21 +44,33 @@ void Crew::Post(Job job) {
   Ring(1);
 }
 
-int Crew::AwaitEvent(Spinner& spinner) const {
-  epoll_event event{};
-  const auto take = [&](int milliseconds) { return epoll_wait(poller_.get(), &event, 1, milliseconds) == 1; };
+bool Crew::PollForMessage(const Spinner::Wait& wait) const {
+  watch_.Disarm();
+  std::array<pollfd, 2> sources = {{{socket_, POLLIN}, {bell_.get(), POLLIN}}};
+  wait.Poll([&] { return poll(sources.data(), sources.size(), 0) > 0; });
+  if (sources[0].revents != 0) return true;
+  watch_.Arm();
+  return false;
+}
+
+Crew::Lock Crew::AwaitEvent(Spinner& spinner) {
   const Spinner::Wait wait(spinner);
-  if (!wait.Poll([&] { return take(0); })) {
-    while (!take(-1)) continue;
+  if (wait.polls()) {
+    if (Lock lock(reader_mutex_, std::try_to_lock); lock && !ended_ && PollForMessage(wait)) return lock;
   }
-  return event.data.fd;
+  while (watch_.Await() == socket_) {
+    // A thread that was polling may have taken the message, and has then armed the watch.
+    pollfd source{socket_, POLLIN};
+    if (Lock lock(reader_mutex_); !ended_ && poll(&source, 1, 0) != 0) return lock;
+  }
+  return {};
 }
 
 void Crew::Work() {
   Spinner spinner;
   while (true) {
-    if (AwaitEvent(spinner) == socket_) {
-      ReadAndRun();
+    if (Lock reading = AwaitEvent(spinner)) {
+      ReadAndRun(std::move(reading));
     } else if (eventfd_t one = 0; eventfd_read(bell_.get(), &one) == 0) {
       std::unique_lock lock(jobs_mutex_);
       if (jobs_.empty()) return;
@@ -78,12 +82,12 @@ void Crew::Work() {
   }
 }
 
-void Crew::ReadAndRun() {
-  std::unique_lock lock(reader_mutex_);
+void Crew::ReadAndRun(Lock lock) {
   const absl::StatusOr<Job> next = reader_();
-  if (!next.ok()) return Ring(threads_.size() + 1);
+  ended_ = !next.ok();
+  if (ended_) return Ring(threads_.size() + 1);
   lock.unlock();
-  Watch(EPOLL_CTL_MOD, socket_, EPOLLIN | EPOLLONESHOT);
+  watch_.Arm();
   if (*next) (*next)();
 }
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/descriptor.h"
+#include "base/socket_watch.h"
 #include "base/spinner.h"
 #include "base/status.h"
 
@@ -33,20 +34,24 @@ class Crew {
   void Post(Job job);
 
  private:
-  Crew(int socket, Reader reader);
+  using Lock = std::unique_lock<std::mutex>;
 
-  int AwaitEvent(Spinner& spinner) const;  // Returns its descriptor.
+  Crew(int socket, Reader reader, Descriptor bell, SocketWatch watch);
+
+  // The reader's lock if a message has come, and none if the bell has rung.
+  Lock AwaitEvent(Spinner& spinner);
+  bool PollForMessage(const Spinner::Wait& wait) const;
   void Work();
-  void ReadAndRun();
+  void ReadAndRun(Lock lock);
   void Ring(std::uint64_t times) const;
-  int Watch(int operation, int descriptor, std::uint32_t events) const;
 
   const int socket_;
   const Reader reader_;
-  const Descriptor poller_;
   const Descriptor bell_;  // Counts the jobs. Rung without one, it sends a thread home.
+  const SocketWatch watch_;
 
   std::mutex reader_mutex_;
+  bool ended_ = false;
   std::vector<std::thread> threads_;
 
   std::mutex jobs_mutex_;

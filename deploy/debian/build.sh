@@ -36,7 +36,7 @@ END
 {
   echo "hyb's programs hold code of the following packages, on their terms."
   for package in libllvm19 libclc-19 libshaderc-dev glslang-dev spirv-tools libspirv-cross-c-shared-dev libxsimd-dev \
-    libcli11-dev libjemalloc-dev nlohmann-json3-dev; do
+    libcli11-dev libjemalloc-dev grpc-proto nlohmann-json3-dev; do
     printf '\n==== %s ====\n\n' "$package"
     cat "/usr/share/doc/$package/copyright"
   done

@@ -1,11 +1,14 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <linux/filter.h>
+#include <netinet/in.h>
 
 #include <algorithm>
 #include <csignal>
 #include <map>
 #include <set>
 
+#include "grpc/health/v1/health.grpc.pb.h"
 #include "tests/harness/errors.h"
 #include "tests/rig/checked_job.h"
 #include "tests/rig/processes.h"
@@ -109,6 +112,60 @@ TEST(Health, FollowsADeviceThatStopsAndStartsWorking) {
   folder.Write("driver.json", manifest);
   EXPECT_TRUE(Eventually([&] { return client.Health("vulkan:0") == "SERVING"; }));
 }
+
+TEST(Health, AWatcherHearsOfTheDrainAndDoesNotHoldItUp) {
+  using grpc::health::v1::HealthCheckResponse;
+  Daemon daemon;
+  RawClient client(daemon);
+  EXPECT_THAT(client.Health("cpu:7"), HasSubstr("no such"));
+  const Context context = daemon.Connect();
+  grpc::health::v1::Health::Stub health(grpc::CreateChannel(daemon.address(), grpc::InsecureChannelCredentials()));
+  const auto call = client.Call();
+  const auto watch = health.Watch(call.get(), {});
+  HealthCheckResponse news;
+  ASSERT_TRUE(watch->Read(&news));
+  EXPECT_EQ(news.status(), HealthCheckResponse::SERVING);
+  EXPECT_EQ(daemon.Stop(SIGTERM), 0);
+  ASSERT_TRUE(watch->Read(&news));
+  EXPECT_EQ(news.status(), HealthCheckResponse::NOT_SERVING);
+}
+
+// Makes this process's connections to `port` drop whatever reaches them, as a host does that has lost its power.
+int GoDeaf(const std::string& port) {
+  sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
+  const sock_fprog filter{1, &drop};
+  int sockets = 0;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    const int socket = std::stoi(entry.path().filename());
+    sockaddr_in6 peer{};
+    socklen_t size = sizeof(peer);
+    if (getpeername(socket, reinterpret_cast<sockaddr*>(&peer), &size) != 0 || peer.sin6_family == AF_UNIX) continue;
+    if (ntohs(peer.sin6_port) != std::stoi(port)) continue;
+    sockets += setsockopt(socket, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)) == 0 ? 1 : 0;
+  }
+  return sockets;
+}
+
+class SilentHost : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(SilentHost, LosesItsContextsWhileAnIdleOneKeepsItsOwn) {
+  Daemon daemon({.config = "[limits]\nlinger = '1s'", .tcp = GetParam() + ":0"});
+  if (daemon.status()) GTEST_SKIP() << "this host has no address " << GetParam();
+  RawClient client(daemon);
+  const ConnectOptions options = {.server = GetParam() + ":" + daemon.port(), .device = "cpu"};
+  const Context silent = Connect(options);
+  CheckedJob(silent).Run();
+  const pid_t executor = client.Status().contexts(0).process();
+  ASSERT_EQ(GoDeaf(daemon.port()), 1);
+  const Context idle = Connect(options);
+
+  // gRPC's own timeout would take half a minute.
+  EXPECT_TRUE(Eventually([&] { return !IsRunning(executor); }, std::chrono::seconds(20)));
+  EXPECT_EQ(client.Status().contexts_size(), 1);
+  EXPECT_NO_THROW(CheckedJob(idle).Run());
+}
+
+INSTANTIATE_TEST_SUITE_P(Addresses, SilentHost, ::testing::Values("127.0.0.1", "[::1]"));
 
 }  // namespace
 }  // namespace hyb::test

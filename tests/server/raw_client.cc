@@ -1,9 +1,9 @@
 #include "tests/server/raw_client.h"
 
 #include <google/protobuf/text_format.h>
-#include <google/protobuf/wrappers.pb.h>
-#include <grpcpp/impl/codegen/client_unary_call.h>
 #include <gtest/gtest.h>
+
+#include "grpc/health/v1/health.grpc.pb.h"
 
 namespace hyb::test {
 
@@ -72,15 +72,12 @@ v1::ServerStatus RawClient::Status() {
 }
 
 std::string RawClient::Health(const std::string& service) {
-  // The health messages are a string and an enum in field 1, as these are.
-  google::protobuf::StringValue request;
-  google::protobuf::Int32Value response;
-  request.set_value(service);
-  const grpc::internal::RpcMethod method("/grpc.health.v1.Health/Check", grpc::internal::RpcMethod::NORMAL_RPC);
-  const grpc::Status status =
-      grpc::internal::BlockingUnaryCall(channel_.get(), method, Call().get(), request, &response);
-  if (!status.ok()) return status.error_message();
-  return response.value() == 1 ? "SERVING" : "NOT_SERVING";
+  grpc::health::v1::HealthCheckRequest request;
+  grpc::health::v1::HealthCheckResponse response;
+  request.set_service(service);
+  const grpc::Status status = grpc::health::v1::Health::Stub(channel_).Check(Call().get(), request, &response);
+  return status.ok() ? grpc::health::v1::HealthCheckResponse::ServingStatus_Name(response.status())
+                     : status.error_message();
 }
 
 }  // namespace hyb::test

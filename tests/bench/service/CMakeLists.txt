@@ -1,2 +1,3 @@
-hyb_program(hyb-service-bench PCH grpc LINK hyb_test_rig hyb_proto_service hyb_backend_cuda ${CMAKE_DL_LIBS})
+hyb_program(hyb-service-bench PCH grpc LINK hyb_test_rig hyb_proto_service hyb_backend_cuda absl::synchronization
+  ${CMAKE_DL_LIBS})
 add_dependencies(hyb-service-bench hybd hyb-worker)

@@ -1,5 +1,6 @@
 #include "tests/bench/service/bare_stream.h"
 
+#include <absl/synchronization/mutex.h>
 #include <grpcpp/grpcpp.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -51,11 +52,14 @@ struct BareStream::Call {
 };
 
 void BareStream::Serve(const std::string& address) {
+  // As hybd tunes gRPC.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   BareService service;
   int port = 0;
   const std::unique_ptr<grpc::Server> server = grpc::ServerBuilder()
                                                    .AddListeningPort(address, grpc::InsecureServerCredentials(), &port)
                                                    .RegisterService(&service)
+                                                   .SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, 1)
                                                    .BuildAndStart();
   const std::string bound = address.starts_with("unix:") ? address : "127.0.0.1:" + std::to_string(port);
   if (server && write(STDOUT_FILENO, bound.data(), bound.size()) > 0) server->Wait();
