@@ -40,10 +40,28 @@ std::string_view CauseOf(int signal) {
 
 // What loaders, drivers and hyb's own switches need. The rest may hold secrets, which a kernel could read.
 std::vector<char*> WorkerEnvironment() {
-  static constexpr auto kPrefixes = std::to_array<std::string_view>(
-      {"PATH=", "LD_",       "XDG_DATA_DIRS=", "XDG_CONFIG_DIRS=", "VK_",      "MESA_",   "LP_",  "GALLIVM_",
-       "RADV_", "AMD_",      "ANV_",           "INTEL_",           "CUDA_",    "NVIDIA_", "__NV", "__GL",
-       "__EGL", "HYB_DUMP=", "HYB_CPU_",       "HYB_VULKAN_",      "HYB_CUDA_"});
+  static constexpr auto kPrefixes = std::to_array<std::string_view>({"PATH=",
+                                                                     "LD_",
+                                                                     "XDG_DATA_DIRS=",
+                                                                     "XDG_CONFIG_DIRS=",
+                                                                     "VK_",
+                                                                     "MESA_",
+                                                                     "LP_",
+                                                                     "GALLIVM_",
+                                                                     "GALLIUM_",
+                                                                     "RADV_",
+                                                                     "AMD_",
+                                                                     "ANV_",
+                                                                     "INTEL_",
+                                                                     "CUDA_",
+                                                                     "NVIDIA_",
+                                                                     "__NV",
+                                                                     "__GL",
+                                                                     "__EGL",
+                                                                     "HYB_DUMP=",
+                                                                     "HYB_CPU_",
+                                                                     "HYB_VULKAN_",
+                                                                     "HYB_CUDA_"});
   std::vector<char*> kept;
   for (char** variable = environ; *variable != nullptr; ++variable) {
     const std::string_view text = *variable;

@@ -1,3 +1,8 @@
 include(../harness/DaemonTest.cmake)
 hyb_daemon_test(device LINK hyb::spirv_tools)
 hyb_test_instruction_sets(device *Warp.*:*Half.*:*MathAccuracy.*:*Saturate*:*Vectoriser.*)
+
+# Lavapipe takes other paths on a processor without AVX-512, and this setting hides that from it.
+add_test(NAME device-narrow-lavapipe COMMAND hyb-device-tests --gtest_filter=*ShaderFloat.*:*MathAccuracy.*)
+set_tests_properties(device-narrow-lavapipe PROPERTIES ENVIRONMENT
+  "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache;HYB_TEST_DEVICES=vulkan;GALLIUM_OVERRIDE_CPU_CAPS=avx")

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <span>
 
 #include "tests/device/shader_test.h"
 
@@ -107,6 +108,37 @@ std::vector<Case> CommonCases() {
 TEST_P(ShaderFloat, Floats) { Check("32", 2e-6, CommonCases()); }
 
 TEST_P(ShaderFloat, Doubles) { Check("64", device().kind == "vulkan" ? 2e-6 : 1e-14, CommonCases()); }
+
+TEST_P(ShaderFloat, DoublesOfAnySizeAreMadeWhole) {
+  const Kernel kernel = Shader(R"(
+    spirv_instruction(id = 140) double remainder(double x, double y);
+    layout(binding = 0) buffer In { double values[]; };
+    layout(binding = 1) buffer Out { double results[][11]; };
+    void main() {
+      const uint i = gl_GlobalInvocationID.x;
+      const double x = values[i];
+      double whole;
+      const double rest = modf(x, whole);
+      results[i] = double[](trunc(x), roundEven(dvec2(1, x)).y, abs(round(x) - x) <= 0.5 ? 1 : 0, floor(x), ceil(x),
+                            whole, rest, remainder(x, 4), mod(x, 4), double(int64_t(x)), sign(x) * floor(abs(x) + 0.5));
+    })");
+  std::vector<double> values;
+  for (const double whole : {0.0, 1.0, 2.0, 0x1p24 + 1, 0x1p31, 0x1p40 + 3, 0x1p50, 0x1p52 + 1, 0x1p60}) {
+    for (const double rest : {0.0, 0.25, 0.5, 0.75}) values.insert(values.end(), {whole + rest, -whole - rest});
+  }
+  const Buffer<double> results = context().Zeros<double>(values.size() * 11);
+  const auto threads = static_cast<std::uint32_t>(values.size());
+  if (!RanIfSupported([&] { kernel({.grid = {threads}}, context().Upload(values), results); })) return;
+  const std::vector<double> got = results.Download();
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double x = values[i];
+    const double whole = std::trunc(x);
+    EXPECT_THAT(std::span(got).subspan(i * 11, 11),
+                ElementsAre(whole, std::nearbyint(x), 1, std::floor(x), std::ceil(x), whole, x - whole, std::fmod(x, 4),
+                            x - 4 * std::floor(x / 4), whole, std::copysign(std::floor(std::abs(x) + 0.5), x)))
+        << fmt::format("of {}", x);
+  }
+}
 
 TEST_P(ShaderFloat, Halves) { Check("16", 8e-3, CommonCases()); }
 

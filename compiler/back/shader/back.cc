@@ -11,6 +11,7 @@
 #include "compiler/back/shader/integers.h"
 #include "compiler/back/shader/loop_exits.h"
 #include "compiler/back/shader/loop_limit.h"
+#include "compiler/back/shader/rounding.h"
 #include "compiler/back/shader/shared_memory.h"
 #include "compiler/back/shader/slices.h"
 #include "compiler/back/shader/subgroups.h"
@@ -53,6 +54,7 @@ absl::StatusOr<DeviceCode> Generate(const std::vector<std::uint32_t>& shader, co
   Editor editor(module);
   HYB_ASSIGN_OR_RETURN(const Slice slice, OffsetBuiltIns(editor, layout));
   ExpandSignedRemainders(editor);
+  if (device.software) RoundByFloorAndCeil(editor);
   HideWideValues(editor, slice, /*widenings=*/old_lavapipe);
   if (old_lavapipe) HYB_RETURN_IF_ERROR(AddEarlyExits(editor, slice));
   if (old_lavapipe && BlockOf(module)[0] % device.subgroup_size != 0) {

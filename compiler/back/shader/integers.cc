@@ -1,56 +1,11 @@
 #include "compiler/back/shader/integers.h"
 
 #include <algorithm>
-#include <functional>
-#include <map>
+
+#include "compiler/back/shader/expansion.h"
 
 namespace hyb::back::shader {
 namespace {
-
-using Instructions = std::vector<Instruction>;
-
-// Replaces each instruction that is `wanted` by what `expand` makes of it. That may add declarations to the module.
-void ExpandEach(Binary& module, const std::function<bool(const Instruction&)>& wanted,
-                const std::function<Instructions(const Instruction&)>& expand) {
-  Instructions chosen;
-  std::ranges::copy_if(module.instructions, std::back_inserter(chosen), wanted);
-  std::map<Id, Instructions> expansions;
-  for (const Instruction& it : chosen) expansions[it.result] = expand(it);
-  for (Instruction& it : std::exchange(module.instructions, {})) {
-    if (const auto found = expansions.find(it.result); found != expansions.end()) {
-      std::ranges::move(found->second, std::back_inserter(module.instructions));
-    } else {
-      module.instructions.push_back(std::move(it));
-    }
-  }
-}
-
-// 0 for a scalar.
-std::uint32_t LanesOf(const Binary& module, Id type) {
-  const Instruction& declaration = *module.Find(type);
-  return declaration.opcode == spv::OpTypeVector ? declaration[1] : 0;
-}
-
-Id ScalarOf(const Binary& module, Id type) { return LanesOf(module, type) != 0 ? (*module.Find(type))[0] : type; }
-
-// Collects instructions, of which the last gets the result of the one that they replace.
-class Expansion {
- public:
-  explicit Expansion(Editor& editor) : editor_(editor) {}
-
-  Id Add(spv::Op opcode, Id type, Words operands) {
-    return code_.emplace_back(Instruction{opcode, type, editor_.NewId(), std::move(operands)}).result;
-  }
-
-  Instructions InPlaceOf(const Instruction& original) {
-    code_.back().result = original.result;
-    return std::move(code_);
-  }
-
- private:
-  Editor& editor_;
-  Instructions code_;
-};
 
 Instructions SignedRemainder(Editor& editor, const Instruction& it) {
   Expansion code(editor);
@@ -59,8 +14,7 @@ Instructions SignedRemainder(Editor& editor, const Instruction& it) {
   if (it.opcode == spv::OpSRem) return code.InPlaceOf(it);
 
   // OpSMod has the divisor's sign.
-  const std::uint32_t lanes = LanesOf(editor.module(), it.type);
-  const Id truth = lanes == 0 ? editor.Bool() : editor.Type(spv::OpTypeVector, {editor.Bool(), lanes});
+  const Id truth = TruthFor(editor, it.type);
   const Id zero = editor.Declare(spv::OpConstantNull, it.type, {});
   const Id opposed = code.Add(spv::OpSLessThan, truth, {code.Add(spv::OpBitwiseXor, it.type, {rest, it[1]}), zero});
   const Id wraps = code.Add(spv::OpLogicalAnd, truth, {opposed, code.Add(spv::OpINotEqual, truth, {rest, zero})});
