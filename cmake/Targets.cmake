@@ -25,11 +25,13 @@ function(hyb_use_precompiled_header target name)
     string(TOUPPER "${CMAKE_BUILD_TYPE}" type)
     separate_arguments(flags UNIX_COMMAND "${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${type}} ${unoptimised}")
     file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/pch)
+    # An upgraded header keeps its package's date, so it may look older than this, which Clang then refuses to use.
+    file(GLOB installed_packages /var/lib/dpkg/status)
     add_custom_command(OUTPUT ${output} BYPRODUCTS ${output}.sum
       COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fPIC -pthread ${flags} -isystem ${LLVM_INCLUDE_DIRS} -DFMT_SHARED -DGTEST_HAS_PTHREAD=1
         -fpch-instantiate-templates -MD -MF ${output}.d -x c++-header ${header} -o ${output}
       COMMAND sha256sum < ${header} > ${output}.sum
-      DEPENDS ${header} DEPFILE ${output}.d COMMENT "Precompiling ${name}.h")
+      DEPENDS ${header} ${installed_packages} DEPFILE ${output}.d COMMENT "Precompiling ${name}.h")
     add_custom_target(hyb_pch_${name} DEPENDS ${output})
   endif()
   add_dependencies(${target} hyb_pch_${name})
