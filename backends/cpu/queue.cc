@@ -11,6 +11,7 @@
 #include "backends/cpu/kernel.h"
 #include "backends/cpu/mapping.h"
 #include "base/abi/cpu.h"
+#include "base/bulk_copy.h"
 
 namespace hyb::backends::cpu {
 namespace {
@@ -71,16 +72,16 @@ class CpuQueue final : public Queue {
   }
 
   absl::Status Write(Buffer& to, std::uint64_t offset, std::span<const std::byte> data) override {
-    return CopyBytes(data.data(), At(to, offset), data.size());
+    return CopyBytes(data, At(to, offset), to.size());
   }
 
   absl::Status Read(Buffer& from, std::uint64_t offset, std::span<std::byte> data) override {
-    return CopyBytes(At(from, offset), data.data(), data.size());
+    return CopyBytes({At(from, offset), data.size()}, data.data(), data.size());
   }
 
   absl::Status Copy(Buffer& from, std::uint64_t from_offset, Buffer& to, std::uint64_t to_offset,
                     std::uint64_t bytes) override {
-    return CopyBytes(At(from, from_offset), At(to, to_offset), bytes);
+    return CopyBytes({At(from, from_offset), bytes}, At(to, to_offset), to.size());
   }
 
   absl::Status Fill(Buffer& to, std::uint64_t offset, std::uint64_t bytes,
@@ -105,9 +106,10 @@ class CpuQueue final : public Queue {
               });
   }
 
-  absl::Status CopyBytes(const std::byte* from, std::byte* to, std::uint64_t bytes) {
-    SpreadBytes(bytes,
-                [&](std::uint64_t begin, std::uint64_t end) { std::memcpy(to + begin, from + begin, end - begin); });
+  absl::Status CopyBytes(std::span<const std::byte> from, std::byte* to, std::uint64_t whole_bytes) {
+    SpreadBytes(from.size(), [&](std::uint64_t begin, std::uint64_t end) {
+      CopyPart(from.subspan(begin, end - begin), to + begin, whole_bytes);
+    });
     return absl::OkStatus();
   }
 

@@ -53,7 +53,7 @@ void RawBuffer::Write(std::span<const std::byte> data, const Queue& queue) const
   Session& session = SessionForTransfer(*this, data.size(), "write");
   if (handle_->mapped() != nullptr) {
     AwaitQueue(session, queue);
-    return detail::CopyBytes(data, handle_->mapped() + offset_);
+    return detail::CopyBytes(data, handle_->mapped() + offset_, data.size());
   }
   if (session.staging().Write(session.CommandOn(queue).queue(), handle_->number(), offset_, data)) return;
   for (std::size_t done = 0; done < data.size(); done += proto::kChunkBytes) {
@@ -70,7 +70,7 @@ void RawBuffer::Read(std::span<std::byte> data, const Queue& queue) const {
   Session& session = SessionForTransfer(*this, data.size(), "read");
   if (handle_->mapped() != nullptr) {
     AwaitQueue(session, queue);
-    return detail::CopyBytes({handle_->mapped() + offset_, data.size()}, data.data());
+    return detail::CopyBytes({handle_->mapped() + offset_, data.size()}, data.data(), data.size());
   }
   if (session.staging().Read(session.CommandOn(queue).queue(), handle_->number(), offset_, data)) return;
   std::vector<std::shared_ptr<const detail::Answer>> answers;

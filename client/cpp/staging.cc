@@ -64,7 +64,7 @@ bool Staging::Write(std::uint64_t queue, std::uint64_t buffer, std::uint64_t off
     Slot& slot = *slots[index % slots.size()];
     if (slot.last_copy) stream_.AwaitQuietly(*slot.last_copy);
     const std::span<const std::byte> piece = Piece(data, index);
-    CopyBytes(piece, BytesOf(slot));
+    CopyBytes(piece, BytesOf(slot), piece.size());
     slot.queue = queue;
     slot.last_copy =
         stream_.Track(CopyOn(queue, (*share_)->buffer, slot.offset, buffer, offset + index * kSlotBytes, piece.size()));
@@ -88,7 +88,7 @@ bool Staging::Read(std::uint64_t queue, std::uint64_t buffer, std::uint64_t offs
     const Slot& slot = *slots[index % slots.size()];
     stream_.Flush();
     stream_.Await(*slot.last_copy);
-    CopyBytes({BytesOf(slot), Piece(data, index).size()}, Piece(data, index).data());
+    CopyBytes({BytesOf(slot), Piece(data, index).size()}, Piece(data, index).data(), data.size());
   }
   return true;
 }
