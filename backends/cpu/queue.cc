@@ -19,6 +19,8 @@ namespace {
 // Less than this is copied sooner than another thread wakes.
 constexpr std::uint64_t kCopyPieceBytes = 1 << 20;
 constexpr std::chrono::microseconds kCopyPieceTime(60);
+// A copy up to this size is likely one of a client's large transfer, and the client needs a core for its own side.
+constexpr std::uint64_t kStagedBytes = 4 << 20;
 
 std::byte* At(const Buffer& buffer, std::uint64_t offset) {
   return reinterpret_cast<std::byte*>(buffer.address() + offset);
@@ -107,6 +109,10 @@ class CpuQueue final : public Queue {
   }
 
   absl::Status CopyBytes(std::span<const std::byte> from, std::byte* to, std::uint64_t whole_bytes) {
+    if (pool_.seats() <= 2 && from.size() <= kStagedBytes) {
+      CopyPart(from, to, whole_bytes);
+      return absl::OkStatus();
+    }
     SpreadBytes(from.size(), [&](std::uint64_t begin, std::uint64_t end) {
       CopyPart(from.subspan(begin, end - begin), to + begin, whole_bytes);
     });
