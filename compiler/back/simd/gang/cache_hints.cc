@@ -23,10 +23,10 @@ constexpr std::size_t kMaxLinesInAccess = 8;
 constexpr std::size_t kPrefetchesRemembered = 8;
 constexpr unsigned kMaxSlopeDepth = 12;
 
-// A processor's own prefetcher keeps up with a loop whose steps are shorter, and with blocks whose rows are longer.
+// A processor's own prefetcher keeps up with a loop whose steps are shorter. It does not with blocks, even where they
+// read one run of memory: each loads all at once, and then computes.
 constexpr std::int64_t kLongStepBytes = 256;
-constexpr std::int64_t kRoundsAhead = 4;
-constexpr std::int64_t kBlocksAhead = 2;
+constexpr std::int64_t kStepsAhead = 4;  // Rounds of a loop, or else blocks.
 
 // A share of a last-level cache.
 constexpr std::int64_t kCachedBytes = 8 << 20;
@@ -182,13 +182,10 @@ void CacheHints::Prefetch(Gang& gang, const Instruction& load) {
   Value* const slope = Slope(gang, loop, block_x_).Of(pointer);
   if (slope == nullptr) return;
   const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(slope);
-  if (constant != nullptr) {
-    const bool near = constant->getValue().abs().ult(kLongStepBytes);
-    if (constant->isZero() || near == (loop != nullptr)) return;
-  }
+  if (constant != nullptr && constant->getValue().abs().ult(loop != nullptr ? kLongStepBytes : 1)) return;
 
   llvm::IRBuilder<>& builder = gang.builder();
-  Value* const distance = builder.CreateMul(slope, builder.getInt64(loop != nullptr ? kRoundsAhead : kBlocksAhead));
+  Value* const distance = builder.CreateMul(slope, builder.getInt64(kStepsAhead));
   for (const unsigned lane : lanes) {
     Value* const line = builder.CreatePtrAdd(gang.Scalar(pointer, lane), distance);
     // For reading, as data, into the second cache: strides of a power of two would crowd a few sets of the first.
