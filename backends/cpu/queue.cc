@@ -26,11 +26,20 @@ std::byte* At(const Buffer& buffer, std::uint64_t offset) {
   return reinterpret_cast<std::byte*>(buffer.address() + offset);
 }
 
+// A share of a last-level cache, or nothing for a launch that will push its own first results out of it. Its buffers
+// alone do not tell, since it may touch only a little of them.
+std::int64_t CachedBytes(const Dispatch& dispatch, const CpuKernel& kernel) {
+  constexpr std::int64_t kShare = 8 << 20;
+  constexpr std::uint64_t kFloodBytes = 64 << 20;
+  constexpr std::chrono::milliseconds kFloodTime(2);  // One core cannot go through so much sooner.
+  std::uint64_t bytes = 0;
+  for (const BoundBuffer& bound : dispatch.buffers) bytes += bound.buffer->size() - bound.offset;
+  return bytes >= kFloodBytes && kernel.block_time() * Volume(dispatch.grid) >= kFloodTime ? 0 : kShare;
+}
+
 // Runs the slice's blocks from `begin` up to `end`, counted x fastest, a row at a time.
-void RunBlocks(const Dispatch& dispatch, std::byte* shared, std::byte* scratch, std::uint64_t begin, std::uint64_t end,
-               std::optional<check::CheckedDispatch>& checked) {
-  const abi::cpu::Launch launch = {.report = dispatch.report != nullptr ? dispatch.report->address() : 0,
-                                   .grid = {dispatch.grid[0], dispatch.grid[1], dispatch.grid[2]}};
+void RunBlocks(const Dispatch& dispatch, const abi::cpu::Launch& launch, std::byte* shared, std::byte* scratch,
+               std::uint64_t begin, std::uint64_t end, std::optional<check::CheckedDispatch>& checked) {
   const Shape& first = dispatch.first_block;
   const Shape& blocks = dispatch.blocks;
   abi::cpu::Entry& entry = static_cast<const CpuKernel*>(dispatch.kernel)->entry();
@@ -62,10 +71,13 @@ class CpuQueue final : public Queue {
     std::optional<check::CheckedDispatch> checked;
     if (kernel.check_plan()) checked.emplace(*kernel.check_plan(), dispatch);
 
+    const abi::cpu::Launch launch = {.report = dispatch.report != nullptr ? dispatch.report->address() : 0,
+                                     .cached_bytes = CachedBytes(dispatch, kernel),
+                                     .grid = {dispatch.grid[0], dispatch.grid[1], dispatch.grid[2]}};
     const auto start = std::chrono::steady_clock::now();
     const auto run = [&](std::uint64_t begin, std::uint64_t end, unsigned seat) {
       std::byte* const workspace = workspaces_[seat].data();
-      RunBlocks(dispatch, workspace + abi::cpu::kSharedMargin, workspace + scratch_at, begin, end, checked);
+      RunBlocks(dispatch, launch, workspace + abi::cpu::kSharedMargin, workspace + scratch_at, begin, end, checked);
     };
     kernel.set_block_time(pool_.Run(Volume(dispatch.blocks), kernel.block_time(), run));
     if (dispatch.timed) completion_.device_time += std::chrono::steady_clock::now() - start;

@@ -12,6 +12,7 @@ namespace hyb::abi::cpu {
 
 struct Launch {
   std::uint64_t report;
+  std::int64_t cached_bytes;  // Of a buffer that the kernel only writes, the rest may be written past the caches.
   std::uint32_t grid[3];
 };
 

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/abi/cpu.h"
 #include "compiler/hub/intrinsics.h"
 
 namespace hyb::back::simd::gang {
@@ -27,9 +28,6 @@ constexpr unsigned kMaxSlopeDepth = 12;
 // read one run of memory: each loads all at once, and then computes.
 constexpr std::int64_t kLongStepBytes = 256;
 constexpr std::int64_t kStepsAhead = 4;  // Rounds of a loop, or else blocks.
-
-// A share of a last-level cache.
-constexpr std::int64_t kCachedBytes = 8 << 20;
 
 // How much an address grows from one round of a loop to the next or, without a loop, from one block to the next. It
 // ignores overflow and clamps, so it is only good for a hint. Null where that is not a uniform number.
@@ -138,8 +136,8 @@ llvm::SmallVector<unsigned> LaneForEachLine(const Pattern& address) {
 }  // namespace
 
 CacheHints::CacheHints(const llvm::Function& thread, const llvm::LoopInfo& loops, llvm::ScalarEvolution& evolution,
-                       const Value& block_x)
-    : loops_(loops), evolution_(evolution), block_x_(block_x) {
+                       const Value& launch, const Value& block_x)
+    : loops_(loops), evolution_(evolution), launch_(launch), block_x_(block_x) {
   for (const Instruction& instruction : llvm::instructions(thread)) {
     const Value* const pointer = llvm::getLoadStorePointerOperand(&instruction);
     if (pointer != nullptr && pointer->getType()->getPointerAddressSpace() == hub::kSharedSpace) continue;
@@ -207,7 +205,10 @@ Value* CacheHints::MayStream(Gang& gang, const Instruction& store) const {
     return builder.CreatePtrToInt(gang.Scalar(each), builder.getInt64Ty());
   };
   Value* const start = number(buffer);
-  return builder.CreateICmpSGE(builder.CreateSub(number(pointer), start), builder.getInt64(kCachedBytes));
+  Value* const cached = builder.CreateLoad(
+      builder.getInt64Ty(),
+      builder.CreatePtrAdd(gang.Scalar(&launch_), builder.getInt64(offsetof(abi::cpu::Launch, cached_bytes))));
+  return builder.CreateICmpSGE(builder.CreateSub(number(pointer), start), cached);
 }
 
 }  // namespace hyb::back::simd::gang

@@ -21,7 +21,9 @@ xsimd::batch<float> Rsqrt(xsimd::batch<float> x) {
   // For zeros and infinities that is a NaN with its sign set. As integers, which spare the multipliers, only such a NaN
   // lies above -1/4, and any negative excess keeps their estimate.
   const __m512i bounded = _mm512_min_epu32(_mm512_castps_si512(excess), _mm512_castps_si512(_mm512_set1_ps(-0.25f)));
-  return _mm512_fmadd_ps(estimate * -0.5f, _mm512_castsi512_ps(bounded), estimate);
+  // So is the estimate halved. It is never denormal, and a zero's exponent saturates.
+  const __m512i half = _mm512_subs_epu16(_mm512_castps_si512(estimate), _mm512_set1_epi32(1 << 23));
+  return _mm512_fnmadd_ps(_mm512_castsi512_ps(half), _mm512_castsi512_ps(bounded), estimate);
 #else
   return 1 / sqrt(x);
 #endif

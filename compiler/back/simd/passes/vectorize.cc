@@ -255,7 +255,7 @@ void EmitGang(const Unit& unit, llvm::Function& vectorized) {
   for (const llvm::Argument& argument : thread.args()) {
     gang.Define(&argument, {.bases = {vectorized.getArg(argument.getArgNo())}});
   }
-  gang::CacheHints hints(thread, analysis.loops, analysis.evolution, *thread.getArg(kBlockX));
+  gang::CacheHints hints(thread, analysis.loops, analysis.evolution, *thread.getArg(kLaunch), *thread.getArg(kBlockX));
   ControlEmitter(gang, analysis.tree, analysis.evolution, hints)
       .Emit(analysis.tree.NodeOf(&thread.getEntryBlock()), StartingMask(unit, gang));
   gang.builder().CreateRetVoid();
