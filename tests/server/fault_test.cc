@@ -66,7 +66,8 @@ class Fault : public ::testing::TestWithParam<std::string> {
   // Starts a kernel that takes seconds, and returns its context's status once it runs.
   v1::ContextStatus StartSpinning(std::chrono::milliseconds time_limit = {}) {
     // Debian's lavapipe cannot run long loops, so there the grid is long instead.
-    const bool short_loops = context_.device().features.contains("loop_round_limit");
+    const auto& features = context_.device().features;
+    const bool short_loops = features.contains("loop_round_limit") && features.at("loop_round_limit") != 0;
     SpinKernel(context_)({.grid = short_loops ? 1 << 16 : 1, .block = 32, .time_limit = time_limit},
                          short_loops ? 50'000 : kFewSeconds, context_.Zeros<unsigned>(1));
     return time_limit.count() == 0 ? WaitForKernel("spin") : v1::ContextStatus();
