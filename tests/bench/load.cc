@@ -91,11 +91,13 @@ bool Churn(int count) {
 std::uint64_t Flood(const Context& context, Clock::time_point end) {
   const Kernel spin = SpinKernel(context);
   const Buffer<unsigned> out = context.Zeros<unsigned>(1);
+  // Eight launches must keep the device busy while their answers travel.
+  const std::uint64_t rounds = context.device().kind == "cpu" ? 1'000 : 50'000;
   std::deque<Event> running;
   std::uint64_t launches = 0;
   for (; Clock::now() < end; ++launches) {
     while (running.size() < 8) {
-      spin({.grid = 1024, .block = 256}, 1000, out);
+      spin({.grid = 1024, .block = 256}, rounds, out);
       running.push_back(context.queue().Record());
     }
     running.front().Wait();
