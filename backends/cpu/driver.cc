@@ -1,5 +1,6 @@
 #include "backends/cpu/driver.h"
 
+#include <atomic>
 #include <utility>
 
 #include "backends/cpu/check/live_buffers.h"
@@ -40,7 +41,7 @@ class CpuDevice final : public Device {
   const DeviceInfo& info() const override { return info_; }
 
   absl::StatusOr<std::unique_ptr<Buffer>> Allocate(std::uint64_t bytes) override {
-    HYB_ASSIGN_OR_RETURN(Mapping memory, Mapping::Create(bytes));
+    HYB_ASSIGN_OR_RETURN(Mapping memory, Mapping::Create(bytes, NextOffset(bytes)));
     return std::make_unique<CpuBuffer>(std::move(memory));
   }
 
@@ -55,7 +56,17 @@ class CpuDevice final : public Device {
   absl::StatusOr<std::unique_ptr<Queue>> CreateQueue() override { return MakeQueue(pool_); }
 
  private:
+  // Kernels mostly use one index for all their buffers. If those began at the same place in a page, their elements
+  // would crowd one set of the cache, and loads would wait for stores that only look the same. On Zen 3 that makes a
+  // stencil four times slower.
+  std::size_t NextOffset(std::uint64_t bytes) {
+    constexpr std::size_t kPageBytes = 4096;
+    constexpr std::size_t kStepBytes = 5 * 256;  // Odd in units of CUDA's alignment, so that all 16 places are used.
+    return bytes < 4 * kPageBytes ? 0 : buffers_placed_++ * kStepBytes % kPageBytes;
+  }
+
   DeviceInfo info_;
+  std::atomic<std::size_t> buffers_placed_ = 0;
   Pool pool_;  // Started now: the sandbox will not let its threads choose their cores.
 };
 

@@ -9,10 +9,11 @@
 
 namespace hyb::backends::cpu {
 
-// Page-aligned memory that reads as zeros, and takes no room until it is written.
+// Memory that reads as zeros, and takes no room until it is written.
 class Mapping {
  public:
-  static absl::StatusOr<Mapping> Create(std::uint64_t bytes);
+  // It starts `offset` bytes into a page.
+  static absl::StatusOr<Mapping> Create(std::uint64_t bytes, std::size_t offset = 0);
 
   Mapping() = default;
   std::byte* data() const { return data_; }

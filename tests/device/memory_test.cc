@@ -37,6 +37,19 @@ TEST_P(Memory, VectorTypesHaveCudasLayout) {
   EXPECT_THAT(out.Download(), ElementsAre(202, 301, 404, 602, 808, 808, 1204, 1616, 1616, 2408, 3216, 1204));
 }
 
+TEST_P(Memory, BuffersHaveCudasAlignmentAndAllTheirBytes) {
+  const Kernel f = Cuda("__global__ void f(int last, int* out) { out[last] = 1 + (size_t)out % 256; }");
+  for (const int count : {1, 4096, 1 << 19}) {
+    std::vector<int> want(count);
+    want.back() = 1;
+    for (int round = 0; round < 16; ++round) {
+      const Buffer<int> out = context().Zeros<int>(count);
+      f({.grid = {1}, .block = {1}}, count - 1, out);
+      ASSERT_TRUE(out.Download() == want) << count << " elements, round " << round;
+    }
+  }
+}
+
 TEST_P(Memory, EverySpaceIsReadUnderAnyCast) {
   const std::vector<int> v = Scattered(64, 0x7f000000);
   std::vector<Expression<int>> table;
