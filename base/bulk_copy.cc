@@ -18,12 +18,13 @@ void CopyPart(std::span<const std::byte> from, std::byte* to, [[maybe_unused]] s
   if (whole_bytes > kCachedBytes && from.size() >= kSmallestPart) {
     std::size_t at = -reinterpret_cast<std::uintptr_t>(to) % kLineBytes;
     std::memcpy(to, from.data(), at);
-    for (; at + kLineBytes <= from.size(); at += kLineBytes) {
-      const auto* const source = reinterpret_cast<const __m128i_u*>(from.data() + at);
-      auto* const line = reinterpret_cast<__m128i*>(to + at);
-      for (std::size_t i = 0; i < kLineBytes / sizeof(__m128i); ++i) {
-        _mm_stream_si128(line + i, _mm_loadu_si128(source + i));
-      }
+    // All registers are loaded first: a load waits for an earlier store to the same place in another page.
+    __m128i registers[16];
+    for (; at + sizeof(registers) <= from.size(); at += sizeof(registers)) {
+      const auto* source = reinterpret_cast<const __m128i_u*>(from.data() + at);
+      auto* target = reinterpret_cast<__m128i*>(to + at);
+      for (__m128i& each : registers) each = _mm_loadu_si128(source++);
+      for (const __m128i& each : registers) _mm_stream_si128(target++, each);
     }
     _mm_sfence();  // Nothing else orders these stores before the one that says that the copy is done.
     from = from.subspan(at);

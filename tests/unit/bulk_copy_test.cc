@@ -16,7 +16,7 @@ TEST(CopyPart, CopiesExactlyItsBytesAtAnyAlignment) {
   for (const std::size_t whole_bytes : {source.size(), std::size_t{1} << 30}) {
     for (const std::size_t least : {0, 65'536}) {
       for (std::size_t to = 0; to < 130; ++to) {
-        const std::span<const std::byte> from = std::span(source).subspan(random() % 64, least + random() % 200);
+        const std::span<const std::byte> from = std::span(source).subspan(random() % 64, least + random() % 600);
         std::vector<std::byte> got(source.size());
         std::vector<std::byte> want = got;
         std::ranges::copy(from, &want[to]);
