@@ -81,6 +81,21 @@ TEST(Simd, NeedsNoGatherForStructsColumnsOrRows) {
               no_gather);
 }
 
+TEST(Simd, SpillsVectorsToAlignedPlaces) {
+  EXPECT_THAT(Assembly(R"(
+    __global__ void f(int n, float* data) {
+      float sums[24] = {};
+      for (int round = 0; round < n; ++round) {
+        #pragma unroll
+        for (int k = 0; k < 24; ++k) sums[k] = sums[k] * data[k] + threadIdx.x;
+      }
+      #pragma unroll
+      for (int k = 0; k < 24; ++k) data[k * 256 + threadIdx.x] = sums[k];
+    })",
+                       X86(3)),
+              AllOf(ContainsRegex("vmovaps\t%ymm[^\n]*%rsp"), Not(ContainsRegex("vmovups\t%ymm[^\n]*%rsp"))));
+}
+
 TEST(Simd, ConvertsToIntegersInVectors) {
   EXPECT_THAT(Assembly("__global__ void f(const float* in, int* out) { out[threadIdx.x] = in[threadIdx.x]; }", X86(3)),
               AllOf(HasSubstr("vcvttps2dq"), Not(HasSubstr("vcvttss2si"))));

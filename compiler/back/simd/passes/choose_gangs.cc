@@ -57,6 +57,20 @@ bool WalksLists(ThreadAnalysis& analysis) {
   });
 }
 
+// What the loop's body reads of the values from before it.
+llvm::SmallPtrSet<const llvm::Instruction*, 8> Invariants(const llvm::Loop& loop) {
+  llvm::SmallPtrSet<const llvm::Instruction*, 8> invariants;
+  for (const llvm::BasicBlock* block : loop.blocks()) {
+    for (const llvm::Instruction& user : llvm::make_range(block->getFirstNonPHIIt(), block->end())) {
+      for (const llvm::Value* operand : user.operands()) {
+        const auto* value = llvm::dyn_cast<llvm::Instruction>(operand);
+        if (value != nullptr && !loop.contains(value)) invariants.insert(value);
+      }
+    }
+  }
+  return invariants;
+}
+
 unsigned VectorsFor(const Unit& unit, const ThreadAnalysis& analysis) {
   const auto registers = [&](const llvm::Instruction& value) -> unsigned {
     if (value.getType()->isVoidTy() || !analysis.patterns.Of(&value).varying()) return 0;
@@ -68,9 +82,11 @@ unsigned VectorsFor(const Unit& unit, const ThreadAnalysis& analysis) {
   unsigned vectors = std::min(kMaxVectors, kManyInstructions / (size + 1));
   for (const llvm::Loop* loop : analysis.loops.getLoopsInPreorder()) {
     if (!loop->isInnermost()) continue;
-    unsigned carried = 0;
-    for (const llvm::PHINode& phi : loop->getHeader()->phis()) carried += registers(phi);
-    vectors = std::min(vectors, unit.target.vector_registers() * 3 / 4 / std::max(carried, 1U));
+    // These may fill three quarters of the registers. An invariant counts half, since its spill is only read.
+    unsigned halves = 0;
+    for (const llvm::PHINode& phi : loop->getHeader()->phis()) halves += 2 * registers(phi);
+    for (const llvm::Instruction* invariant : Invariants(*loop)) halves += registers(*invariant);
+    vectors = std::min(vectors, unit.target.vector_registers() * 3 / 2 / std::max(halves, 1U));
     // More vectors do not speed gathers up, and only crowd the cache with rows. A search still needs them for its
     // latency.
     if (MostlyGathers(*loop, analysis.patterns) && !analysis.tree.NodeOf(loop).divergent) vectors = 1;

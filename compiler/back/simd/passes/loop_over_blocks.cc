@@ -24,6 +24,7 @@ llvm::Function* DeclareEntry(llvm::Module& module) {
   entry->addFnAttr("no-builtins");
   entry->addFnAttr("probe-stack", "inline-asm");
   entry->addFnAttr("prefer-vector-width", "512");
+  entry->addFnAttr("frame-pointer", "all");  // Else LLVM does not align spilled vectors, and they straddle lines.
   return entry;
 }
 
