@@ -18,7 +18,7 @@ namespace hyb::server {
 struct Runtime {
   Runtime(const Config& config, const std::filesystem::path& worker)
       : limits(config.limits),
-        compiler_spawner(worker, "compiler"),
+        compiler_spawner(worker, config.is_private ? "cold-compiler" : "compiler"),
         executor_spawner(worker, "executor"),
         compilers(compiler_spawner, limits, config.cache, worker),
         devices(executor_spawner),

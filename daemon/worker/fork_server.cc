@@ -37,9 +37,11 @@ using Children = std::map<pid_t, Descriptor>;  // Each with the socket for its w
   _exit(0);  // Threads may still run kernels, and the system frees everything faster than destructors would.
 }
 
-absl::Status ForkOne(proto::Channel& control, Children& children, void (*role)(proto::Channel&)) {
+absl::Status ForkOne(proto::Channel& control, Children& children, void (*role)(proto::Channel&),
+                     absl::FunctionRef<void()> before_fork) {
   std::vector<Descriptor> sockets;
   HYB_RETURN_IF_ERROR(control.ReceiveBytes({.descriptors = &sockets}).status());
+  before_fork();
   const pid_t child = sockets.size() == 2 ? fork() : -1;
   if (child == 0) BecomeWorker(sockets[0].get(), role);
   if (child < 0) return control.SendBytes("");
@@ -61,7 +63,7 @@ void Reap(const Descriptor& signals, Children& children) {
 
 }  // namespace
 
-void ServeForks(Descriptor socket, void (*role)(proto::Channel&)) {
+void ServeForks(Descriptor socket, void (*role)(proto::Channel&), absl::FunctionRef<void()> before_fork) {
   sigset_t child_ended;
   sigemptyset(&child_ended);
   sigaddset(&child_ended, SIGCHLD);
@@ -73,7 +75,7 @@ void ServeForks(Descriptor socket, void (*role)(proto::Channel&)) {
     std::array<pollfd, 2> ready = {{{control.descriptor(), POLLIN}, {signals.get(), POLLIN}}};
     if (poll(ready.data(), ready.size(), -1) < 0) continue;
     if (ready[1].revents != 0) Reap(signals, children);
-    if (ready[0].revents != 0 && !ForkOne(control, children, role).ok()) break;
+    if (ready[0].revents != 0 && !ForkOne(control, children, role, before_fork).ok()) break;
   }
   for (const auto& [child, status] : children) kill(child, SIGKILL);
   for (const auto& [child, status] : children) waitpid(child, nullptr, 0);
