@@ -60,7 +60,9 @@ PAGES = ["README.md", *sorted(str(page.relative_to(ROOT)) for page in (ROOT / "d
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(block.runs for block in blocks_of(page))])
-def test_examples(page, folder, monkeypatch):
+def test_examples(page, tmp_path, monkeypatch):
+    folder = tmp_path  # As the top of a checkout: a page must show any other file that it uses.
+    monkeypatch.chdir(folder)
     shutil.copytree(EXAMPLES, folder / EXAMPLES.relative_to(ROOT))
     (folder / "build").symlink_to(BUILD)
     monkeypatch.setenv("PATH", sys.executable.rpartition("/")[0], prepend=":")
@@ -80,3 +82,14 @@ def test_examples(page, folder, monkeypatch):
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!\w+://)([^)#\s]+)", FENCE.sub("", (ROOT / page).read_text())):
         assert ((ROOT / page).parent / target).exists(), target
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_title_and_the_tables_are_whole(page):
+    text = FENCE.sub("", (ROOT / page).read_text())
+    assert text.startswith("# ")
+    for table in re.findall(r"(?:^\|.*\n)+", text, re.M):
+        rows = table.replace(r"\|", "").splitlines()
+        for row in rows:
+            assert row.endswith("|"), row
+            assert row.count("|") == rows[0].count("|"), row
