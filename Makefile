@@ -25,7 +25,7 @@ test: everything $(VENV)/client
 # BENCH takes the arguments of tests/bench/compare.py. PoCL is the OpenCL runtime unless OCL_ICD_VENDORS names another.
 BENCH ?= cpu opencl
 bench: build $(VENV)/installed
-	@test -n "$$OCL_ICD_VENDORS" || tools/install-packages.sh pocl-opencl-icd
+	@tools/install-packages.sh ocl-icd-libopencl1 $(if $(OCL_ICD_VENDORS),,pocl-opencl-icd)
 	$(VENV)/bin/python tests/bench/compare.py --programs $(BUILD)/bin $(BENCH)
 	cmake --build $(BUILD) -j $(JOBS) --target hyb-service-bench hyb-load
 	$(BUILD)/bin/hyb-service-bench
