@@ -86,10 +86,11 @@ class Mutator {
     for (const Message* other : messages_) {
       if (other->GetDescriptor() == field.message_type()) alike.push_back(other);
     }
-    const std::string model = alike.empty() ? "" : alike[Below(alike.size())]->SerializeAsString();
+    // Partial, since a map's entry counts as uninitialised until it has a value.
+    const std::string model = alike.empty() ? "" : alike[Below(alike.size())]->SerializePartialAsString();
     const Reflection& access = *message.GetReflection();
     (field.is_repeated() ? access.AddMessage(&message, &field) : access.MutableMessage(&message, &field))
-        ->ParseFromString(model);
+        ->ParsePartialFromString(model);
   }
 
   void Change(Message& message, const FieldDescriptor& field) {
