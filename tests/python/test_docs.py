@@ -59,12 +59,17 @@ def run_python(blocks, folder):
 PAGES = ["README.md", *sorted(str(page.relative_to(ROOT)) for page in (ROOT / "docs").rglob("*.md"))]
 
 
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """The current one, as the top of a checkout. A page must show any other file that it uses."""
+    shutil.copytree(EXAMPLES, tmp_path / EXAMPLES.relative_to(ROOT))
+    (tmp_path / "build").symlink_to(BUILD)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if any(block.runs for block in blocks_of(page))])
-def test_examples(page, tmp_path, monkeypatch):
-    folder = tmp_path  # As the top of a checkout: a page must show any other file that it uses.
-    monkeypatch.chdir(folder)
-    shutil.copytree(EXAMPLES, folder / EXAMPLES.relative_to(ROOT))
-    (folder / "build").symlink_to(BUILD)
+def test_examples(page, folder, monkeypatch):
     monkeypatch.setenv("PATH", sys.executable.rpartition("/")[0], prepend=":")
     blocks = blocks_of(page)
     for block in blocks:
