@@ -36,7 +36,7 @@ inline constexpr std::string_view kMiscountsBytes = "miscounts_bytes";
 inline constexpr std::string_view kLosesChosenIndex = "loses_chosen_index";
 // The driver's compiler can crash on an inner loop's break, if a flag from an earlier block decides it.
 inline constexpr std::string_view kCrashesOnInnerBreak = "crashes_on_inner_break";
-// Where threads take turns, the driver's compiler can go wrong if it sees what each branch hands on.
+// Where threads take turns, the driver's compiler can go wrong if it sees what each branch tests and hands on.
 inline constexpr std::string_view kMisreadsTurns = "misreads_turns";
 // Both arms of a selection that only computes are run, however long they are and whatever the module asks.
 inline constexpr std::string_view kFlattensAnyway = "flattens_anyway";

@@ -78,7 +78,7 @@ TEST_P(RandomKernels, OneWithIdleLanesAgrees) { EXPECT_EQ(ProblemAlone(Generate(
 
 // On NVIDIA's Vulkan driver each needs a workaround: for a lost store, a loop of turns, a crash and a count of bits.
 TEST_P(RandomKernels, ThoseThatADriverTripsOverAgree) {
-  for (const std::uint64_t seed : {249, 299, 306, 1844}) EXPECT_EQ(ProblemAlone(Generate(seed)), "") << seed;
+  for (const std::uint64_t seed : {181, 249, 299, 306, 1844}) EXPECT_EQ(ProblemAlone(Generate(seed)), "") << seed;
 }
 
 HYB_ON_EVERY_DEVICE(RandomKernels);

@@ -70,7 +70,7 @@ constexpr hub::Pass<Lowering> kPasses[] = {
     {"clean-up", CleanUp},
     {"structurize", Structurize},      // After all that adds control flow.
     {"mask-loads", MaskUniformLoads},  // Not before, or no load would count as uniform.
-    {"merges", HideMerges},
+    {"hide-turns", HideTurns},
     {"loop-limit", GuardLoopLimit},
 };
 

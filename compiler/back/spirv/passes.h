@@ -96,8 +96,8 @@ absl::Status Structurize(Lowering& lowering);
 // Afterwards the driver makes no load from global memory that no thread asks for.
 absl::Status MaskUniformLoads(Lowering& lowering);
 
-// Afterwards the driver cannot follow a value through a phi, in a kernel whose threads take turns.
-absl::Status HideMerges(Lowering& lowering);
+// Afterwards the driver cannot follow a value through a phi or into a branch, in a kernel whose threads take turns.
+absl::Status HideTurns(Lowering& lowering);
 
 // Afterwards a kernel whose loops the driver has cut short reports a fault.
 absl::Status GuardLoopLimit(Lowering& lowering);
