@@ -60,6 +60,9 @@ struct CudaProperties {
   bool cooperative = false;  // It has a barrier for the whole grid, so all its blocks must run at once.
   // For some of Signature::variables, by name: the symbol in constant memory that it is copied to for each launch.
   std::map<std::string, std::string> constants;
+  // Where the parameters leave no room, these are in constant memory instead (base/abi/cuda.h).
+  bool constant_header = false;
+  bool constant_arguments = false;
 };
 
 // What a back end loads. Each kind's header in base/abi gives the meaning of `image` for each route.
@@ -72,6 +75,7 @@ struct DeviceCode {
 
   // Whether the code may write to a report buffer, and the texts that its records refer to (base/abi/report.h).
   bool reports = false;
+  bool prints = false;  // Else it writes only the header.
   std::vector<std::string> report_texts;
 };
 

@@ -5,6 +5,7 @@
 //   shaders   the push constants, from offset 0; then an address and a size in bytes (uint64 each) per binding.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -16,10 +17,10 @@
 
 namespace hyb {
 
-inline constexpr std::uint32_t kMaxParameterBytes = 4096;  // The parameters alone.
-inline constexpr std::uint32_t kMaxArgumentBytes = 16384;  // The whole block.
-inline constexpr std::uint32_t kBindingSlotBytes = 16;     // Address and size.
-inline constexpr std::uint32_t kBufferAlignment = 256;     // Of every allocation, as in CUDA.
+inline constexpr std::uint32_t kMaxParameterBytes = 32764;  // A CUDA kernel's parameters alone.
+inline constexpr std::uint32_t kMaxArgumentBytes = 49152;   // The whole block.
+inline constexpr std::uint32_t kBindingSlotBytes = 16;      // Address and size.
+inline constexpr std::uint32_t kBufferAlignment = 256;      // Of every allocation, as in CUDA.
 
 struct Binding {
   std::uint32_t set = 0;
@@ -78,6 +79,14 @@ struct Signature {
   bool needs_rows = false;      // Its work goes by y or z, so a grid along x would leave some undone.
   bool fits_any_block = false;  // Its threads share no memory, and meet nowhere.
 };
+
+// Where the last parameter ends.
+inline std::uint64_t ParameterBytes(const Signature& signature) {
+  std::uint64_t bytes = 0;
+  for (const Parameter& parameter : signature.parameters)
+    bytes = std::max(bytes, parameter.offset + parameter.type.size);
+  return bytes;
+}
 
 // A __device__ or __constant__ variable. It has one buffer per module, which all the module's kernels share.
 struct Variable {

@@ -1,3 +1,4 @@
+add_subdirectory(ring)
 add_subdirectory(cpp)
 if(PROJECT_IS_TOP_LEVEL OR HYB_BUILD_SERVER)
   add_subdirectory(cli)

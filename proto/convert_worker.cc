@@ -33,6 +33,8 @@ void SetProperties(worker::DeviceCode& message, const VulkanProperties& properti
 void SetProperties(worker::DeviceCode& message, const CudaProperties& properties) {
   message.mutable_cuda()->set_entry(properties.entry);
   message.mutable_cuda()->set_cooperative(properties.cooperative);
+  message.mutable_cuda()->set_constant_header(properties.constant_header);
+  message.mutable_cuda()->set_constant_arguments(properties.constant_arguments);
   message.mutable_cuda()->mutable_constants()->insert(properties.constants.begin(), properties.constants.end());
 }
 
@@ -40,7 +42,11 @@ decltype(DeviceCode::properties) PropertiesFrom(const worker::DeviceCode& code) 
   if (code.has_vulkan()) return VulkanProperties{code.vulkan().subgroup_size(), code.vulkan().full_subgroups()};
   if (code.has_cuda()) {
     const worker::DeviceCode::Cuda& cuda = code.cuda();
-    return CudaProperties{cuda.entry(), cuda.cooperative(), {cuda.constants().begin(), cuda.constants().end()}};
+    return CudaProperties{cuda.entry(),
+                          cuda.cooperative(),
+                          {cuda.constants().begin(), cuda.constants().end()},
+                          cuda.constant_header(),
+                          cuda.constant_arguments()};
   }
   CpuProperties properties{.scratch_bytes = code.cpu().scratch_bytes()};
   if (code.cpu().has_check_plan()) properties.check_plan = code.cpu().check_plan();
@@ -109,6 +115,7 @@ worker::DeviceCode ToProto(const DeviceCode& code) {
   std::visit([&](const auto& properties) { SetProperties(message, properties); }, code.properties);
   message.set_static_shared_bytes(code.static_shared_bytes);
   message.set_reports(code.reports);
+  message.set_prints(code.prints);
   message.mutable_report_texts()->Add(code.report_texts.begin(), code.report_texts.end());
   return message;
 }
@@ -120,6 +127,7 @@ DeviceCode FromProto(const worker::DeviceCode& code) {
           .properties = PropertiesFrom(code),
           .static_shared_bytes = code.static_shared_bytes(),
           .reports = code.reports(),
+          .prints = code.prints(),
           .report_texts = {code.report_texts().begin(), code.report_texts().end()}};
 }
 

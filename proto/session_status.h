@@ -15,6 +15,7 @@
 namespace hyb::proto {
 
 inline constexpr std::uint32_t kMaxQueues = 64;
+inline constexpr std::uint32_t kSharedReports = 8;
 
 // One thread starts and stops it in turn, and any process can read it meanwhile.
 class Stopwatch {
@@ -39,8 +40,8 @@ class Stopwatch {
 
 struct SessionStatus {
   struct Queue {
-    std::atomic<std::uint64_t> command;  // The launch that has the queue, or 0. Written after the next three.
-    std::atomic<std::uint64_t> serial;   // Tells apart the launches of one graph.
+    std::atomic<std::uint64_t> serial;   // Of the launch that has the queue, or 0. Written after the next three.
+    std::atomic<std::uint64_t> command;  // 0 for one of the ring.
     std::atomic<std::uint64_t> kernel;
     std::atomic<std::uint64_t> time_limit_ms;
     std::atomic<std::uint32_t> parked;   // The launch waits for its turn.
@@ -48,16 +49,29 @@ struct SessionStatus {
     std::atomic<double> waited_seconds;  // The sum, over launches, from their arrival until they had the queue.
   };
 
+  // The launch that has one of SessionMemory::reports.
+  struct Report {
+    std::atomic<std::uint64_t> kernel;
+    std::atomic<std::uint64_t> order;
+  };
+
   // Written by hybd.
-  std::atomic<std::uint32_t> contended;  // Another tenant uses the device, so long grids run in short slices.
-  std::atomic<std::uint32_t> paused;     // It is another tenant's turn: no further slice may start.
-  std::atomic<std::uint32_t> traced;     // Each copy and launch is to be timed and reported.
+  std::atomic<std::uint64_t> most_events;
+  std::atomic<std::uint64_t> most_queued;  // What the tenant's quota leaves this context, for the ring.
+  std::atomic<std::uint32_t> contended;    // Another tenant uses the device, so long grids run in short slices.
+  std::atomic<std::uint32_t> paused;       // It is another tenant's turn: no further slice may start.
+  std::atomic<std::uint32_t> traced;       // Each copy and launch is to be timed and reported.
   // Written by both. After a failure or a close, tasks are dropped instead of run.
   std::atomic<std::uint32_t> ended;
+  // Written by both. hybd's supervisor may be asleep, and must be told when the ring brings work.
+  std::atomic<std::uint32_t> unwatched;
 
   // Written by the executor.
-  std::atomic<std::uint64_t> retired;      // Queued operations that have ended.
+  std::atomic<std::uint64_t> from_ring;  // Commands that it has taken from there.
+  std::atomic<std::uint64_t> retired;    // Those, and queued operations, that have ended.
+  std::atomic<std::uint64_t> launches;
   std::atomic<std::uint64_t> freed_bytes;  // Of buffers that are gone.
+  std::array<Report, kSharedReports> reports;
   std::array<Queue, kMaxQueues> queues;
 };
 
@@ -68,9 +82,9 @@ struct SessionMemory {
   SessionStatus status;
   Window uploads;
   Window downloads;
-  // The report buffers of the first queues, where a device can use them. What a kernel has printed is then still there
+  // Report buffers for launches that print, where a device can use them. What a kernel has printed is then still there
   // when it has crashed, or been stopped.
-  alignas(4096) std::array<std::array<std::byte, abi::kReportBytes>, 4> reports;
+  alignas(4096) std::array<std::array<std::byte, abi::kReportBytes>, kSharedReports> reports;
 };
 
 }  // namespace hyb::proto

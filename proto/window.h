@@ -4,17 +4,14 @@
 // back. Any value in the other's message or in this memory is safe here. Slots that are never used take no memory.
 #pragma once
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <ctime>
 #include <optional>
 #include <span>
+
+#include "base/futex.h"
 
 namespace hyb::proto {
 
@@ -30,14 +27,11 @@ class Window {
     return std::nullopt;
   }
 
-  // Returns when a slot may be free, or after a moment. std::atomic cannot wait across processes.
-  void Wait() {
-    const timespec limit{.tv_nsec = 20'000'000};
-    syscall(SYS_futex, &taken_, FUTEX_WAIT, kAllTaken, &limit);
-  }
+  // Returns when a slot may be free, or after a moment.
+  void Wait() { SleepOn(taken_, kAllTaken, std::chrono::milliseconds(20)); }
 
   void GiveBack(std::uint32_t slot) {
-    if (taken_.fetch_and(~(1U << slot % kSlots)) == kAllTaken) syscall(SYS_futex, &taken_, FUTEX_WAKE, kSlots);
+    if (taken_.fetch_and(~(1U << slot % kSlots)) == kAllTaken) Wake(taken_);
   }
 
   std::span<char> At(std::uint32_t slot, std::uint32_t bytes) {

@@ -45,6 +45,12 @@ class CpuDevice final : public Device {
     return std::make_unique<CpuBuffer>(std::move(memory));
   }
 
+  absl::StatusOr<MappedBuffer> AllocateMapped(std::uint64_t bytes) override {
+    HYB_ASSIGN_OR_RETURN(std::unique_ptr<Buffer> buffer, Allocate(bytes));
+    auto* const data = reinterpret_cast<std::byte*>(buffer->address());
+    return MappedBuffer{std::move(buffer), data};
+  }
+
   absl::StatusOr<std::unique_ptr<Buffer>> Import(std::span<std::byte> memory) override {
     return std::make_unique<ImportedBuffer>(memory);
   }

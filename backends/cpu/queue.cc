@@ -1,6 +1,7 @@
 #include "backends/cpu/queue.h"
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstring>
 #include <optional>
@@ -58,6 +59,15 @@ void RunBlocks(const Dispatch& dispatch, const abi::cpu::Launch& launch, std::by
   }
 }
 
+class CpuEvent final : public Event {
+ public:
+  absl::StatusOr<std::chrono::nanoseconds> Time() override { return time_; }
+
+ private:
+  std::chrono::nanoseconds time_ = std::chrono::steady_clock::now().time_since_epoch();
+};
+
+// Each command has ended when its call returns.
 class CpuQueue final : public Queue {
  public:
   explicit CpuQueue(Pool& pool) : pool_(pool), workspaces_(pool.seats()) {}
@@ -68,13 +78,15 @@ class CpuQueue final : public Queue {
     const std::uint64_t scratch_at = RoundUp(shared_bytes, abi::cpu::kMemoryAlignment) + 2 * abi::cpu::kSharedMargin;
     HYB_RETURN_IF_ERROR(GrowWorkspaces(scratch_at + kernel.scratch_bytes()));
 
+    tick_.store(dispatch.tick, std::memory_order_relaxed);
     std::optional<check::CheckedDispatch> checked;
     if (kernel.check_plan()) checked.emplace(*kernel.check_plan(), dispatch);
 
-    const abi::cpu::Launch launch = {.report = dispatch.report != nullptr ? dispatch.report->address() : 0,
-                                     .cached_bytes = CachedBytes(dispatch, kernel),
-                                     .grid = {dispatch.grid[0], dispatch.grid[1], dispatch.grid[2]}};
-    const auto start = std::chrono::steady_clock::now();
+    const abi::cpu::Launch launch = {
+        .report = dispatch.report != nullptr ? dispatch.report->address() + dispatch.report_offset : 0,
+        .cached_bytes = CachedBytes(dispatch, kernel),
+        .grid = {dispatch.grid[0], dispatch.grid[1], dispatch.grid[2]}};
+    const auto start = dispatch.timed ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point();
     const auto run = [&](std::uint64_t begin, std::uint64_t end, unsigned seat) {
       std::byte* const workspace = workspaces_[seat].data();
       RunBlocks(dispatch, launch, workspace + abi::cpu::kSharedMargin, workspace + scratch_at, begin, end, checked);
@@ -112,6 +124,25 @@ class CpuQueue final : public Queue {
 
   Completion Finish() override { return std::exchange(completion_, {}); }
 
+  absl::Status Signal(Tick tick) override {
+    tick_.store(tick, std::memory_order_relaxed);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::shared_ptr<Event>> Record(Tick tick) override {
+    HYB_RETURN_IF_ERROR(Signal(tick));
+    return std::make_shared<CpuEvent>();
+  }
+
+  absl::Status Await(const Event& /*event*/) override { return absl::OkStatus(); }
+  absl::StatusOr<Tick> Reached() override { return position().tick; }
+  Position position() const override { return {tick_.load(std::memory_order_relaxed)}; }
+
+  absl::StatusOr<std::unique_ptr<Graph>> Bake(absl::FunctionRef<absl::Status()> /*commands*/) override {
+    return Unimplemented("the CPU gains nothing from a graph");
+  }
+  absl::Status Replay(Graph& /*graph*/, Tick /*tick*/) override { return Internal("the graph is another device's"); }
+
  private:
   void SpreadBytes(std::uint64_t bytes, absl::FunctionRef<void(std::uint64_t begin, std::uint64_t end)> work) {
     pool_.Run(DivideRoundingUp(bytes, kCopyPieceBytes), kCopyPieceTime,
@@ -141,6 +172,7 @@ class CpuQueue final : public Queue {
 
   Pool& pool_;
   std::vector<Mapping> workspaces_;  // By seat: shared memory between its margins, then scratch.
+  std::atomic<Tick> tick_ = 0;
   Completion completion_;
   check::Warned warned_;
 };

@@ -19,8 +19,12 @@ using RawStream = struct OpaqueStream*;
 using RawEvent = struct OpaqueEvent*;
 using RawModule = struct OpaqueModule*;
 using RawFunction = struct OpaqueFunction*;
+using RawGraph = struct OpaqueGraph*;
+using RawGraphCode = struct OpaqueGraphCode*;
 
 inline constexpr Result kSuccess = 0;
+inline constexpr Result kNotReady = 600;
+inline constexpr int kCaptureRelaxed = 2;
 inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kEventDisableTiming = 2;
 inline constexpr unsigned kHostRegisterDeviceMap = 2;
@@ -95,6 +99,15 @@ struct LaunchConfig {
   X(cuStreamDestroy, "_v2", RawStream)                                                                \
   X(cuStreamSynchronize, "", RawStream)                                                               \
   X(cuStreamWaitEvent, "", RawStream, RawEvent, unsigned)                                             \
+  X(cuStreamQuery, "", RawStream)                                                                     \
+  X(cuStreamWriteValue32, "_v2", RawStream, Address, std::uint32_t, unsigned)                         \
+  X(cuStreamBeginCapture, "_v2", RawStream, int)                                                      \
+  X(cuStreamEndCapture, "", RawStream, RawGraph*)                                                     \
+  X(cuGraphInstantiateWithFlags, "", RawGraphCode*, RawGraph, unsigned long long)                     \
+  X(cuGraphLaunch, "", RawGraphCode, RawStream)                                                       \
+  X(cuGraphDestroy, "", RawGraph)                                                                     \
+  X(cuGraphExecDestroy, "", RawGraphCode)                                                             \
+  X(cuEventQuery, "", RawEvent)                                                                       \
   X(cuEventCreate, "", RawEvent*, unsigned)                                                           \
   X(cuEventDestroy, "_v2", RawEvent)                                                                  \
   X(cuEventRecord, "", RawEvent, RawStream)                                                           \

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "backends/cuda/kernel.h"
 #include "backends/cuda/queue.h"
@@ -52,6 +53,13 @@ class CudaDevice final : public Device {
     return std::make_unique<CudaBuffer<Address>>(std::move(memory), address, bytes);
   }
 
+  absl::StatusOr<MappedBuffer> AllocateMapped(std::uint64_t bytes) override {
+    HYB_ASSIGN_OR_RETURN(Owned<void*> memory, context_->Pin(bytes));
+    auto* const data = static_cast<std::byte*>(std::memset(memory.get(), 0, bytes));
+    return MappedBuffer{std::make_unique<CudaBuffer<void*>>(std::move(memory), reinterpret_cast<Address>(data), bytes),
+                        data};
+  }
+
   absl::StatusOr<std::unique_ptr<Buffer>> Import(std::span<std::byte> memory) override {
     const std::string action = fmt::format("pin {} bytes", memory.size());
     const Api& api = context_->Enter();
@@ -67,12 +75,13 @@ class CudaDevice final : public Device {
     return CudaKernel::Load(*context_, info_, signature, code);
   }
 
-  absl::StatusOr<std::unique_ptr<Queue>> CreateQueue() override { return MakeQueue(*context_); }
+  absl::StatusOr<std::unique_ptr<Queue>> CreateQueue() override { return MakeQueue(*context_, clock_); }
 
  private:
   DeviceInfo info_;
   std::unique_ptr<DriverContext> context_;
   Owned<RawStream> clearing_;
+  EventClock clock_{*context_};
 };
 
 struct Found {

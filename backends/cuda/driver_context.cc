@@ -20,4 +20,10 @@ absl::StatusOr<Owned<RawEvent>> DriverContext::CreateEvent(bool timed) const {
   return Owned<RawEvent>(*this, event, api_.cuEventDestroy);
 }
 
+absl::StatusOr<Owned<void*>> DriverContext::Pin(std::size_t bytes) const {
+  void* memory = nullptr;
+  HYB_RETURN_IF_ERROR(Check(Enter().cuMemHostAlloc(&memory, bytes, 0), "pin memory"));
+  return Owned<void*>(*this, memory, api_.cuMemFreeHost);
+}
+
 }  // namespace hyb::backends::cuda

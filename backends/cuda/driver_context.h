@@ -29,6 +29,8 @@ class DriverContext {
 
   absl::StatusOr<Owned<RawStream>> CreateStream() const;
   absl::StatusOr<Owned<RawEvent>> CreateEvent(bool timed) const;
+  // Host memory that the device sees at the same address.
+  absl::StatusOr<Owned<void*>> Pin(std::size_t bytes) const;
 
  private:
   DriverContext(const Api& api, RawContext handle) : api_(api), handle_(handle) {}

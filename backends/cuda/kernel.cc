@@ -34,10 +34,10 @@ absl::StatusOr<std::unique_ptr<CudaKernel>> CudaKernel::Load(const DriverContext
   kernel->name_ = signature.name;
   HYB_ASSIGN_OR_RETURN(const auto properties, PropertiesOf<CudaProperties>(code));
   kernel->cooperative_ = properties.cooperative;
-  if (code.route == Route::kHub && signature.argument_bytes != 0) {
-    kernel->parameter_offsets_ = {0};
-  } else {
+  if (code.route == Route::kNative) {
     for (const Parameter& parameter : signature.parameters) kernel->parameter_offsets_.push_back(parameter.offset);
+  } else if (signature.argument_bytes != 0 && !properties.constant_arguments) {
+    kernel->parameter_offsets_ = {0};
   }
   for (const VariableSlot& variable : signature.variables) kernel->variable_slots_.push_back(variable.offset);
   HYB_RETURN_IF_ERROR(kernel->LoadModule(code.image, properties.entry));
@@ -93,18 +93,23 @@ absl::Status CudaKernel::FindConstants(const Signature& signature, const CudaPro
         context_.Enter().cuModuleGetGlobal(&constant.address, &constant.bytes, module_.get(), symbol->second.c_str()),
         "find the variable " + variable.name));
   }
-  if (!constants_.empty()) {
+  const auto find = [&](const char* name, Address& address) {
+    return context_.Check(context_.Enter().cuModuleGetGlobal(&address, nullptr, module_.get(), name),
+                          "find the arguments");
+  };
+  if (properties.constant_header) HYB_RETURN_IF_ERROR(find(abi::cuda::kHeaderName, constant_header_));
+  if (properties.constant_arguments) HYB_RETURN_IF_ERROR(find(abi::cuda::kArgumentsName, constant_arguments_));
+  if (!constants_.empty() || properties.constant_header || properties.constant_arguments) {
     HYB_ASSIGN_OR_RETURN(constants_free_, context_.CreateEvent(/*timed=*/false));
   }
   return absl::OkStatus();
 }
 
-absl::Status CudaKernel::Launch(Dispatch dispatch, RawStream stream, RawEvent start) {
+absl::Status CudaKernel::Launch(Dispatch dispatch, RawStream stream, Address mark, RawEvent start) {
   HYB_RETURN_IF_ERROR(CheckShape(dispatch));
   KeepTogether(cooperative_ ? dispatch.grid : own_cluster_, dispatch);
-  if (constants_.empty() || Volume(dispatch.blocks) == 0) return Start(dispatch, stream, start);
+  if (!takes_turns() || Volume(dispatch.blocks) == 0) return Start(dispatch, stream, mark, start);
 
-  // There is one constant memory for all queues, so they take turns.
   const std::lock_guard lock(constants_mutex_);
   const Api& api = context_.Enter();
   HYB_RETURN_IF_ERROR(context_.Check(api.cuStreamWaitEvent(stream, constants_free_.get(), 0), "wait for an event"));
@@ -113,7 +118,7 @@ absl::Status CudaKernel::Launch(Dispatch dispatch, RawStream stream, RawEvent st
         api.cuMemcpyDtoDAsync(constant.address, AddressAt(dispatch, constant.slot), constant.bytes, stream),
         "set a __constant__ variable"));
   }
-  absl::Status status = Start(dispatch, stream, start);
+  absl::Status status = Start(dispatch, stream, mark, start);
   status.Update(context_.Check(api.cuEventRecord(constants_free_.get(), stream), "record an event"));
   return status;
 }
@@ -147,9 +152,10 @@ absl::Status CudaKernel::CheckShape(const Dispatch& dispatch) const {
   return absl::OkStatus();
 }
 
-absl::Status CudaKernel::Start(const Dispatch& dispatch, RawStream stream, RawEvent start) const {
+absl::Status CudaKernel::Start(const Dispatch& dispatch, RawStream stream, Address mark, RawEvent start) const {
   const abi::cuda::LaunchHeader header{dispatch.first_block, dispatch.grid,
-                                       dispatch.report ? dispatch.report->address() : 0};
+                                       dispatch.report ? dispatch.report->address() + dispatch.report_offset : 0, mark,
+                                       dispatch.tick};
   absl::InlinedVector<Address, 16> hidden(sizeof(header) / sizeof(Address));
   std::memcpy(hidden.data(), &header, sizeof(header));
   for (const std::uint32_t slot : variable_slots_) hidden.push_back(AddressAt(dispatch, slot));
@@ -166,7 +172,13 @@ absl::Status CudaKernel::Start(const Dispatch& dispatch, RawStream stream, RawEv
   const LaunchConfig config{dispatch.blocks, dispatch.block,    dispatch.dynamic_shared_bytes,
                             stream,          attributes.data(), static_cast<std::uint32_t>(attributes.size())};
   const Api& api = context_.Enter();
-  Result result = start != nullptr ? api.cuEventRecord(start, stream) : kSuccess;
+  Result result = kSuccess;
+  if (constant_header_ != 0) {
+    result = api.cuMemcpyHtoDAsync(constant_header_, hidden.data(), hidden.size() * sizeof(Address), stream);
+  } else if (constant_arguments_ != 0) {
+    result = api.cuMemcpyHtoDAsync(constant_arguments_, dispatch.arguments.data(), dispatch.arguments.size(), stream);
+  }
+  if (result == kSuccess && start != nullptr) result = api.cuEventRecord(start, stream);
   if (result == kSuccess && Volume(dispatch.blocks) != 0) {
     result = api.cuLaunchKernelEx(&config, function_, parameters.data(), nullptr);
   }

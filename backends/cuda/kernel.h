@@ -17,7 +17,10 @@ class CudaKernel final : public Kernel {
                                                           const Signature& signature, const DeviceCode& code);
 
   // `start` is recorded at the last moment: on an idle device, all that the host does after it counts as the kernel's.
-  absl::Status Launch(Dispatch dispatch, RawStream stream, RawEvent start = nullptr);
+  // The kernel stores its tick at `mark`.
+  absl::Status Launch(Dispatch dispatch, RawStream stream, Address mark, RawEvent start = nullptr);
+  // Whether its launches fill constant memory, of which all queues have one.
+  bool takes_turns() const { return constants_free_.get() != nullptr; }
   Resources Measure(const Shape& block, std::uint32_t dynamic_shared_bytes) override;
 
  private:
@@ -34,7 +37,7 @@ class CudaKernel final : public Kernel {
   absl::Status SetLimits(const DeviceInfo& device);
   absl::Status FindConstants(const Signature& signature, const CudaProperties& properties);
   absl::Status CheckShape(const Dispatch& dispatch) const;
-  absl::Status Start(const Dispatch& dispatch, RawStream stream, RawEvent start) const;
+  absl::Status Start(const Dispatch& dispatch, RawStream stream, Address mark, RawEvent start) const;
 
   const DriverContext& context_;
   Owned<RawModule> module_;
@@ -51,6 +54,8 @@ class CudaKernel final : public Kernel {
   Shape own_cluster_ = kUnitShape;  // From __cluster_dims__.
 
   std::vector<Constant> constants_;
+  Address constant_header_ = 0;  // These two are 0 where they are parameters.
+  Address constant_arguments_ = 0;
   std::mutex constants_mutex_;
   Owned<RawEvent> constants_free_;  // The end of the last launch that reads them.
 };

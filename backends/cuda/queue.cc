@@ -1,8 +1,10 @@
 #include "backends/cuda/queue.h"
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstring>
+#include <deque>
 #include <vector>
 
 #include "backends/cuda/kernel.h"
@@ -14,48 +16,139 @@ namespace {
 // More timed launches than this without a Finish make the queue wait, rather than make events without end.
 constexpr std::size_t kMaxTimers = 1024;
 
+// The driver puts a copy up to this size straight into the stream's commands, which is quicker than staging it.
+constexpr std::size_t kInlineBytes = 16 << 10;
+// The device's word reaches the host sooner than the driver's wait returns.
+constexpr std::chrono::microseconds kPollingTime(50);
+
+// In pinned memory. The device writes them.
+struct Marks {
+  std::atomic<Tick> tick;
+  std::atomic<std::uint32_t> step;
+  std::atomic<std::uint32_t> finishes;
+};
+
+class CudaGraph final : public Graph {
+ public:
+  explicit CudaGraph(Owned<RawGraphCode> code) : code_(std::move(code)) {}
+  RawGraphCode get() const { return code_.get(); }
+
+ private:
+  Owned<RawGraphCode> code_;
+};
+
 class CudaQueue final : public Queue {
  public:
-  CudaQueue(const DriverContext& context, Owned<RawStream> stream)
-      : context_(context), stream_(std::move(stream)), staging_(context, stream_.get()) {}
+  CudaQueue(const DriverContext& context, EventClock& clock, Owned<RawStream> stream, Owned<void*> pinned)
+      : context_(context),
+        clock_(clock),
+        stream_(std::move(stream)),
+        staging_(context, stream_.get()),
+        pinned_(std::move(pinned)),
+        marks_(*new(pinned_.get()) Marks()) {}
 
   // Copies may still be reading the staging memory.
-  ~CudaQueue() override { Wait().IgnoreError(); }
+  ~CudaQueue() override { Synchronize().IgnoreError(); }
 
   absl::Status Run(const Dispatch& dispatch) override {
     auto& kernel = static_cast<CudaKernel&>(*dispatch.kernel);
-    if (!dispatch.timed) return kernel.Launch(dispatch, stream());
+    if (baking_ && kernel.takes_turns()) return Unimplemented("a graph cannot hold a kernel with constant memory");
+    const Address mark = AddressOf(baking_ ? marks_.step : marks_.tick);
+    if (!dispatch.timed) return kernel.Launch(dispatch, Extend(), mark);
     HYB_ASSIGN_OR_RETURN(const Timer* timer, FreeTimer());
-    HYB_RETURN_IF_ERROR(kernel.Launch(dispatch, stream(), timer->start.get()));
-    HYB_RETURN_IF_ERROR(Record(timer->stop));
+    HYB_RETURN_IF_ERROR(kernel.Launch(dispatch, Extend(), mark, timer->start.get()));
+    HYB_RETURN_IF_ERROR(Record(timer->stop.get()));
     ++running_timers_;
     return absl::OkStatus();
   }
 
   absl::Status Write(Buffer& to, std::uint64_t offset, std::span<const std::byte> data) override {
-    return staging_.Write(to.address() + offset, data);
+    Extend();
+    if (data.size() > kInlineBytes && !baking_) return staging_.Write(to.address() + offset, data);
+    return context_.Check(context_.Enter().cuMemcpyHtoDAsync(to.address() + offset, data.data(), data.size(), stream()),
+                          "copy to the device");
   }
 
   absl::Status Read(Buffer& from, std::uint64_t offset, std::span<std::byte> data) override {
-    return data.empty() ? Wait() : staging_.Read(from.address() + offset, data);
+    if (data.size() > kInlineBytes) {
+      HYB_RETURN_IF_ERROR(staging_.Read(from.address() + offset, data));
+    } else if (!data.empty()) {
+      HYB_RETURN_IF_ERROR(context_.Check(
+          context_.Enter().cuMemcpyDtoHAsync(data.data(), from.address() + offset, data.size(), stream()),
+          "copy from the device"));
+    }
+    return Synchronize();
   }
 
   absl::Status Copy(Buffer& from, std::uint64_t from_offset, Buffer& to, std::uint64_t to_offset,
                     std::uint64_t bytes) override {
     return context_.Check(
-        context_.Enter().cuMemcpyAsync(to.address() + to_offset, from.address() + from_offset, bytes, stream()),
+        context_.Enter().cuMemcpyAsync(to.address() + to_offset, from.address() + from_offset, bytes, Extend()),
         "copy a buffer");
   }
 
   absl::Status Fill(Buffer& to, std::uint64_t offset, std::uint64_t bytes,
                     std::span<const std::byte> pattern) override {
     if (bytes == 0) return absl::OkStatus();
+    Extend();
     return context_.Check(Set(to.address() + offset, bytes, pattern), "fill a buffer");
   }
 
   Completion Finish() override {
-    absl::Status failure = ReadTimers();
+    absl::Status failure = running_timers_ > 0 ? ReadTimers() : Wait();
     return {.device_time = std::exchange(device_time_, {}), .failure = std::move(failure)};
+  }
+
+  absl::Status Signal(Tick tick) override { return Store(marks_.tick, tick); }
+
+  absl::StatusOr<std::shared_ptr<Event>> Record(Tick tick) override {
+    HYB_ASSIGN_OR_RETURN(Owned<RawEvent> raw, context_.CreateEvent(/*timed=*/true));
+    auto event = std::make_shared<CudaEvent>(clock_, std::move(raw));
+    HYB_RETURN_IF_ERROR(Record(event->get()));
+    events_.emplace_back(tick, event);
+    return event;
+  }
+
+  absl::Status Await(const Event& event) override {
+    return context_.Check(context_.Enter().cuStreamWaitEvent(Extend(), static_cast<const CudaEvent&>(event).get(), 0),
+                          "wait for an event");
+  }
+
+  absl::StatusOr<Tick> Reached() override {
+    const Tick before = reached_;
+    Advance(marks_.tick);
+    for (; !events_.empty(); events_.pop_front()) {
+      const auto& [tick, event] = events_.front();
+      if (IsAhead(tick) && context_.Enter().cuEventQuery(event->get()) != kSuccess) break;
+      Advance(tick);
+    }
+    // After a fault the marks stand still.
+    const Result state = reached_ == before ? context_.Enter().cuStreamQuery(stream()) : kSuccess;
+    if (state != kNotReady) HYB_RETURN_IF_ERROR(context_.Check(state, "wait for the device"));
+    return reached_;
+  }
+
+  Position position() const override { return {marks_.tick, marks_.step}; }
+
+  absl::StatusOr<std::unique_ptr<Graph>> Bake(absl::FunctionRef<absl::Status()> commands) override {
+    const Api& api = context_.Enter();
+    HYB_RETURN_IF_ERROR(context_.Check(api.cuStreamBeginCapture(stream(), kCaptureRelaxed), "start a graph"));
+    baking_ = true;
+    const absl::Status taken = commands();
+    baking_ = false;
+    RawGraph graph = nullptr;
+    HYB_RETURN_IF_ERROR(context_.Check(api.cuStreamEndCapture(stream(), &graph), "end a graph"));
+    const Owned<RawGraph> owned(context_, graph, api.cuGraphDestroy);
+    HYB_RETURN_IF_ERROR(taken);
+    RawGraphCode code = nullptr;
+    HYB_RETURN_IF_ERROR(context_.Check(api.cuGraphInstantiateWithFlags(&code, graph, 0), "build a graph"));
+    return std::make_unique<CudaGraph>(Owned<RawGraphCode>(context_, code, api.cuGraphExecDestroy));
+  }
+
+  absl::Status Replay(Graph& graph, Tick tick) override {
+    HYB_RETURN_IF_ERROR(Signal(tick));
+    return context_.Check(context_.Enter().cuGraphLaunch(static_cast<CudaGraph&>(graph).get(), Extend()),
+                          "launch a graph");
   }
 
  private:
@@ -64,7 +157,32 @@ class CudaQueue final : public Queue {
     Owned<RawEvent> stop;
   };
 
+  // The stream's last command, if that stores a value.
+  struct LastStore {
+    const std::atomic<std::uint32_t>* word = nullptr;
+    std::uint32_t value = 0;
+  };
+
+  static Address AddressOf(const std::atomic<std::uint32_t>& word) { return reinterpret_cast<Address>(&word); }
+
   RawStream stream() const { return stream_.get(); }
+
+  // The stream, for one more command.
+  RawStream Extend() {
+    idle_ = false;
+    last_store_ = {};
+    return stream();
+  }
+
+  bool IsAhead(Tick tick) const { return static_cast<std::int32_t>(tick - reached_) > 0; }
+  void Advance(Tick tick) { reached_ = IsAhead(tick) ? tick : reached_; }
+
+  absl::Status Store(std::atomic<std::uint32_t>& word, std::uint32_t value) {
+    HYB_RETURN_IF_ERROR(
+        context_.Check(context_.Enter().cuStreamWriteValue32(Extend(), AddressOf(word), value, 0), "mark a stream"));
+    last_store_ = {&word, value};
+    return absl::OkStatus();
+  }
 
   Result Set(Address to, std::uint64_t bytes, std::span<const std::byte> pattern) {
     const Api& api = context_.Enter();
@@ -79,13 +197,31 @@ class CudaQueue final : public Queue {
   }
 
   absl::Status Wait() {
+    if (idle_) return absl::OkStatus();
+    if (last_store_.word == nullptr) HYB_RETURN_IF_ERROR(Store(marks_.finishes, ++finishes_));
+    const auto deadline = std::chrono::steady_clock::now() + kPollingTime;
+    while (*last_store_.word != last_store_.value) {
+      if (std::chrono::steady_clock::now() > deadline) return Synchronize();
+    }
+    return Rest();
+  }
+
+  absl::Status Synchronize() {
     HYB_RETURN_IF_ERROR(context_.Check(context_.Enter().cuStreamSynchronize(stream()), "wait for the device"));
+    return Rest();
+  }
+
+  absl::Status Rest() {
+    idle_ = true;
     staging_.Rewind();
+    if (!events_.empty()) Advance(events_.back().first);
+    Advance(marks_.tick);
+    events_.clear();
     return absl::OkStatus();
   }
 
-  absl::Status Record(const Owned<RawEvent>& event) {
-    return context_.Check(context_.Enter().cuEventRecord(event.get(), stream()), "record an event");
+  absl::Status Record(RawEvent event) {
+    return context_.Check(context_.Enter().cuEventRecord(event, Extend()), "record an event");
   }
 
   absl::StatusOr<const Timer*> FreeTimer() {
@@ -100,20 +236,26 @@ class CudaQueue final : public Queue {
 
   // Waits.
   absl::Status ReadTimers() {
-    HYB_RETURN_IF_ERROR(Wait());
+    HYB_RETURN_IF_ERROR(Synchronize());
     for (const Timer& timer : std::span(timers_).first(std::exchange(running_timers_, 0))) {
-      float milliseconds = 0;
-      HYB_RETURN_IF_ERROR(context_.Check(
-          context_.Enter().cuEventElapsedTime(&milliseconds, timer.start.get(), timer.stop.get()), "read a timer"));
-      device_time_ +=
-          std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double, std::milli>(milliseconds));
+      HYB_ASSIGN_OR_RETURN(const auto time, TimeBetween(context_, timer.start.get(), timer.stop.get()));
+      device_time_ += time;
     }
     return absl::OkStatus();
   }
 
   const DriverContext& context_;
+  EventClock& clock_;
   Owned<RawStream> stream_;
   Staging staging_;
+  Owned<void*> pinned_;
+  Marks& marks_;
+  LastStore last_store_;
+  std::uint32_t finishes_ = 0;
+  Tick reached_ = 0;
+  bool idle_ = true;
+  bool baking_ = false;
+  std::deque<std::pair<Tick, std::shared_ptr<CudaEvent>>> events_;  // That are yet to be reached.
   std::vector<Timer> timers_;
   std::size_t running_timers_ = 0;
   std::chrono::nanoseconds device_time_{0};
@@ -121,9 +263,10 @@ class CudaQueue final : public Queue {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Queue>> MakeQueue(const DriverContext& context) {
+absl::StatusOr<std::unique_ptr<Queue>> MakeQueue(const DriverContext& context, EventClock& clock) {
   HYB_ASSIGN_OR_RETURN(auto stream, context.CreateStream());
-  return std::make_unique<CudaQueue>(context, std::move(stream));
+  HYB_ASSIGN_OR_RETURN(auto pinned, context.Pin(sizeof(Marks)));
+  return std::make_unique<CudaQueue>(context, clock, std::move(stream), std::move(pinned));
 }
 
 }  // namespace hyb::backends::cuda

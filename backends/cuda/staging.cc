@@ -53,10 +53,7 @@ absl::Status Staging::Read(Address from, std::span<std::byte> data) {
 absl::Status Staging::Pin(Chunk& chunk) {
   if (chunk.bytes() != nullptr) return absl::OkStatus();
   HYB_ASSIGN_OR_RETURN(chunk.last_use, context_.CreateEvent(/*timed=*/false));
-  const Api& api = context_.Enter();
-  void* memory = nullptr;
-  HYB_RETURN_IF_ERROR(context_.Check(api.cuMemHostAlloc(&memory, kChunkBytes, 0), "pin memory for copies"));
-  chunk.memory = {context_, memory, api.cuMemFreeHost};
+  HYB_ASSIGN_OR_RETURN(chunk.memory, context_.Pin(kChunkBytes));
   return absl::OkStatus();
 }
 

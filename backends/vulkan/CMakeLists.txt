@@ -1,4 +1,5 @@
-hyb_library(hyb_backend_vulkan LINK hyb_base PRIVATE_LINK hyb::shader_headers ${CMAKE_DL_LIBS})
+hyb_library(hyb_backend_vulkan ROOMS device memory commands kernels LINK hyb_base
+  PRIVATE_LINK hyb::shader_headers ${CMAKE_DL_LIBS})
 
 # A module may declare only the float widths that its device has, so there is a probe for each set of them.
 set(probes)

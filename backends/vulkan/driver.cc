@@ -4,9 +4,9 @@
 #include <cstring>
 #include <mutex>
 
-#include "backends/vulkan/describe.h"
-#include "backends/vulkan/heap.h"
-#include "backends/vulkan/kernel.h"
+#include "backends/vulkan/device/describe.h"
+#include "backends/vulkan/kernels/kernel.h"
+#include "backends/vulkan/memory/heap.h"
 #include "backends/vulkan/probe.h"
 #include "backends/vulkan/queue.h"
 #include "base/abi/vulkan.h"
@@ -16,11 +16,13 @@ namespace {
 
 class VulkanDevice final : public Device {
  public:
-  VulkanDevice(DeviceInfo info, std::unique_ptr<LogicalDevice> logical, std::unique_ptr<Queue> housekeeping)
-      : info_(std::move(info)),
-        logical_(std::move(logical)),
-        heap_(*logical_),
-        housekeeping_(std::move(housekeeping)) {}
+  VulkanDevice(DeviceInfo info, std::unique_ptr<LogicalDevice> logical)
+      : info_(std::move(info)), logical_(std::move(logical)), heap_(*logical_), clock_(logical_->adapter()) {}
+
+  absl::Status Start() {
+    HYB_ASSIGN_OR_RETURN(housekeeping_, MakeQueue(*logical_, logical_->housekeeping_queue(), clock_));
+    return MeasureFeatures();
+  }
 
   const DeviceInfo& info() const override { return info_; }
 
@@ -40,6 +42,12 @@ class VulkanDevice final : public Device {
     return buffer;
   }
 
+  absl::StatusOr<MappedBuffer> AllocateMapped(std::uint64_t bytes) override {
+    HYB_ASSIGN_OR_RETURN(auto slab, Slab::Create(*logical_, bytes, MemoryUse::kStaging));
+    auto* const data = static_cast<std::byte*>(std::memset(slab->mapping(), 0, bytes));
+    return MappedBuffer{heap_.Adopt(std::move(slab), bytes), data};
+  }
+
   absl::StatusOr<std::unique_ptr<Buffer>> Import(std::span<std::byte> memory) override { return heap_.Import(memory); }
 
   absl::StatusOr<std::unique_ptr<Kernel>> Load(const Signature& signature, const DeviceCode& code) override {
@@ -57,8 +65,11 @@ class VulkanDevice final : public Device {
     return LoadHubKernel(*logical_, info_, signature, code, std::move(constant_data));
   }
 
-  absl::StatusOr<std::unique_ptr<Queue>> CreateQueue() override { return MakeQueue(*logical_, logical_->NextQueue()); }
+  absl::StatusOr<std::unique_ptr<Queue>> CreateQueue() override {
+    return MakeQueue(*logical_, logical_->NextQueue(), clock_);
+  }
 
+ private:
   absl::Status MeasureFeatures() {
     Measured measured{.fused_fma = FloatWidths(info_), .exact_divide_and_sqrt = 64};
     // NVIDIA's answer is known, and the first pipeline of a process is slow to make there.
@@ -84,10 +95,10 @@ class VulkanDevice final : public Device {
     return absl::OkStatus();
   }
 
- private:
   DeviceInfo info_;
   std::unique_ptr<LogicalDevice> logical_;
   Heap heap_;
+  EventClock clock_;
   std::mutex housekeeping_mutex_;
   std::unique_ptr<Queue> housekeeping_;
 };
@@ -109,9 +120,8 @@ absl::StatusOr<std::unique_ptr<Device>> OpenDevice(std::uint32_t index) {
   if (index >= adapters.size()) return NotFound("there is no device vulkan:{}", index);
   DeviceInfo info = Describe(*adapters[index], index);
   HYB_ASSIGN_OR_RETURN(auto logical, LogicalDevice::Open(std::move(instance), std::move(adapters[index])));
-  HYB_ASSIGN_OR_RETURN(auto housekeeping, MakeQueue(*logical, logical->housekeeping_queue()));
-  auto device = std::make_unique<VulkanDevice>(std::move(info), std::move(logical), std::move(housekeeping));
-  HYB_RETURN_IF_ERROR(device->MeasureFeatures());
+  auto device = std::make_unique<VulkanDevice>(std::move(info), std::move(logical));
+  HYB_RETURN_IF_ERROR(device->Start());
   return device;
 }
 

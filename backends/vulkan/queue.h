@@ -4,11 +4,13 @@
 #include <memory>
 
 #include "backends/backend.h"
-#include "backends/vulkan/logical_device.h"
+#include "backends/vulkan/commands/event.h"
+#include "backends/vulkan/device/logical_device.h"
 
 namespace hyb::backends::vulkan {
 
 // Its commands may reach into a buffer's padding.
-absl::StatusOr<std::unique_ptr<Queue>> MakeQueue(const LogicalDevice& logical, HardwareQueue& hardware);
+absl::StatusOr<std::unique_ptr<Queue>> MakeQueue(const LogicalDevice& logical, HardwareQueue& hardware,
+                                                 EventClock& clock);
 
 }  // namespace hyb::backends::vulkan

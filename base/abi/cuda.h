@@ -2,7 +2,8 @@
 //
 // DeviceCode::image is a cubin, or PTX for the driver to finish. On the native route the kernel takes its own
 // parameters, and through the hub the whole argument block as one, unless that is empty. Then comes a hidden one: a
-// LaunchHeader, followed by the address of each of Signature::variables.
+// LaunchHeader, followed by the address of each of Signature::variables. Where CudaProperties says that one of those
+// two does not fit, it is a variable in constant memory instead.
 #pragma once
 
 #include <cstdint>
@@ -16,8 +17,15 @@ struct LaunchHeader {
   Shape first_block;  // Added to the block's id.
   Shape grid;
   std::uint64_t report;
+  // The first thread of the first block starts by storing `mark` there. That tells the host which launch is running,
+  // also after a fault, and costs less than any command of the driver's.
+  std::uint64_t mark_address;
+  std::uint32_t mark;
 };
-static_assert(sizeof(LaunchHeader) == 32);
+static_assert(sizeof(LaunchHeader) == 48);
+
+inline constexpr const char* kHeaderName = "hyb_launch";
+inline constexpr const char* kArgumentsName = "hyb_arguments";
 
 // DeviceInfo::features.
 inline constexpr std::string_view kComputeCapability = "compute_capability";          // 90 for 9.0.

@@ -1,4 +1,4 @@
-hyb_library(hyb_client PCH grpc ROOMS connect PRIVATE_LINK hyb_base hyb_proto_service absl::strings)
+hyb_library(hyb_client PCH grpc ROOMS connect transport PRIVATE_LINK hyb_ring hyb_base hyb_proto_service absl::strings)
 target_include_directories(hyb_client PUBLIC include)
 
 # For a project that has this one as a subfolder. It gets the public headers alone.

@@ -1,13 +1,16 @@
 #include "hyb/buffer.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
+#include <cstring>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "client/cpp/commands.h"
-#include "client/cpp/copy_bytes.h"
 #include "client/cpp/raise.h"
+#include "client/cpp/transport/copy_bytes.h"
 #include "proto/convert.h"
 
 namespace hyb::inline client {
@@ -25,8 +28,25 @@ ContextState& OwnerForTransfer(const RawBuffer& buffer, std::size_t bytes, std::
   return owner;
 }
 
-void AwaitQueue(ContextState& owner, const Queue& queue) {
-  owner.stream().Await(*owner.stream().Ask(detail::SynchronizeCommand(owner.CommandOn(queue).queue())));
+void AwaitQueue(ContextState& owner, const Queue& queue) { owner.EndOf(owner.NumberOf(queue)).Await(); }
+
+// False where the command must take the stream.
+bool SubmitOnRing(ContextState& owner, ring::Kind kind, const Queue& queue, const ring::Place& place,
+                  std::span<const std::byte> rest) {
+  if (rest.size() > ring::kMaxCopyBytes) return false;
+  absl::InlinedVector<std::byte, 256> body(sizeof(place));
+  std::memcpy(body.data(), &place, sizeof(place));
+  body.insert(body.end(), rest.begin(), rest.end());
+  return owner.ring().Submit(kind, owner.NumberOf(queue), body);
+}
+
+bool ReadOnRing(ContextState& owner, const Queue& queue, const ring::Place& place, std::span<std::byte> data) {
+  if (data.size() > ring::kMaxCopyBytes) return false;
+  const auto asked = owner.ring().Ask(ring::Kind::kRead, owner.NumberOf(queue), std::as_bytes(std::span(&place, 1)));
+  if (!asked) return false;
+  asked->Await();
+  std::ranges::copy(asked->data().first(data.size()), data.begin());
+  return true;
 }
 
 }  // namespace
@@ -57,7 +77,8 @@ void RawBuffer::Write(std::span<const std::byte> data, const Queue& queue) const
     AwaitQueue(owner, queue);
     return detail::CopyBytes(data, handle_->mapped() + offset_, data.size());
   }
-  if (owner.staging().Write(owner.CommandOn(queue).queue(), handle_->number(), offset_, data)) return;
+  if (SubmitOnRing(owner, ring::Kind::kWrite, queue, {handle_->number(), offset_, data.size()}, data)) return;
+  if (owner.staging().Write(owner.NumberOf(queue), handle_->number(), offset_, data)) return;
   for (std::size_t done = 0; done < data.size(); done += proto::kChunkBytes) {
     v1::Command command = owner.CommandOn(queue);
     v1::Write& write = *command.mutable_write();
@@ -74,7 +95,8 @@ void RawBuffer::Read(std::span<std::byte> data, const Queue& queue) const {
     AwaitQueue(owner, queue);
     return detail::CopyBytes({handle_->mapped() + offset_, data.size()}, data.data(), data.size());
   }
-  if (owner.staging().Read(owner.CommandOn(queue).queue(), handle_->number(), offset_, data)) return;
+  if (ReadOnRing(owner, queue, {handle_->number(), offset_, data.size()}, data)) return;
+  if (owner.staging().Read(owner.NumberOf(queue), handle_->number(), offset_, data)) return;
   std::vector<std::shared_ptr<const detail::Answer>> answers;
   for (std::size_t done = 0; done < data.size() || answers.empty(); done += kReadBytes) {
     if (answers.size() >= kReadsInFlight) owner.stream().AwaitQuietly(**(answers.end() - kReadsInFlight));
@@ -92,6 +114,7 @@ void RawBuffer::Read(std::span<std::byte> data, const Queue& queue) const {
 
 void RawBuffer::Fill(std::span<const std::byte> pattern, const Queue& queue) const {
   ContextState& owner = OwnerForTransfer(*this, bytes_, "fill");
+  if (SubmitOnRing(owner, ring::Kind::kFill, queue, PlaceOf(*this, owner), pattern)) return;
   owner.stream().Submit(FillCommand(owner, *this, pattern, queue));
 }
 
@@ -99,6 +122,8 @@ void RawBuffer::CopyTo(const RawBuffer& target, const Queue& queue) const {
   ContextState& owner = OwnerForTransfer(target, bytes_, "copy");
   if (ContextState& own = *detail::Required(handle_, "buffer").owner(); &own != &owner)
     return own.CopyToOther(*this, target);
+  const ring::Place to = PlaceOf(target, owner);
+  if (SubmitOnRing(owner, ring::Kind::kCopy, queue, PlaceOf(*this, owner), std::as_bytes(std::span(&to, 1)))) return;
   owner.stream().Submit(CopyCommand(owner, *this, target, queue));
 }
 

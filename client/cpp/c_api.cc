@@ -120,6 +120,7 @@ hyb::LaunchOptions OptionsOf(const hyb_launch_options* given) {
                                 .shared_bytes = given->shared_bytes,
                                 .queue = QueueOf(given->queue),
                                 .time_limit = std::chrono::milliseconds(given->time_limit_ms)};
+  if (given->grid_buffer != nullptr) options.grid_buffer = *given->grid_buffer;
   for (const hyb_argument& constant : Span(given->constants, given->constant_count, "list of constants")) {
     options.constants.insert_or_assign(Text(constant.name), NumberOf(constant));
   }

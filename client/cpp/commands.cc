@@ -68,6 +68,13 @@ v1::Command LaunchCommand(const ContextState& owner, const Kernel& kernel, const
   launch.set_kernel(kernel.state().number);
   launch.set_time_limit_ms(options.time_limit.count());
   Describe(options, *launch.mutable_shape());
+  if (options.grid_buffer.handle()) {
+    if (launch.shape().extent_case() != v1::LaunchShape::EXTENT_NOT_SET)
+      Raise(InvalidArgument("give a grid or a buffer that holds one, not both"));
+    v1::Argument place;
+    Describe(options.grid_buffer, owner, place);
+    *launch.mutable_shape()->mutable_grid_buffer() = place.buffer();
+  }
   for (const Argument& argument : arguments) Describe(argument, owner, *launch.add_arguments());
   return command;
 }

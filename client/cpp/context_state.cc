@@ -7,7 +7,6 @@
 #include <exception>
 #include <utility>
 
-#include "base/unix_socket.h"
 #include "client/cpp/connect/daemons.h"
 #include "client/cpp/connect/forks.h"
 #include "client/cpp/raise.h"
@@ -55,23 +54,43 @@ Device DeviceFrom(const v1::Device& message) {
           .features = {message.features().begin(), message.features().end()}};
 }
 
-v1::Command SynchronizeCommand(std::uint64_t queue) {
-  v1::Command command;
-  command.set_queue(queue);
-  command.mutable_synchronize();
-  return command;
+ring::Place PlaceOf(const RawBuffer& buffer, const ContextState& owner) {
+  return {buffer.handle() ? buffer.handle()->NumberIn(owner) : 0, buffer.offset(), buffer.size()};
 }
 
 ContextState::ContextState(const ConnectOptions& options)
     : connection_(OpenContext(options, context_)),
       device_(DeviceFrom(context_.device())),
       stream_(connection_, context_, options.print ? options.print : PrintToStandardOutput),
+      ring_(stream_, connection_, context_.ring_ticket()),
       staging_(stream_, [this](std::size_t bytes) { return ShareMemory(bytes, /*staging=*/true); }) {}
+
+std::uint64_t ContextState::NumberOf(const Queue& queue) const {
+  return queue.handle() ? queue.handle()->NumberIn(*this) : 0;
+}
 
 v1::Command ContextState::CommandOn(const Queue& queue) const {
   v1::Command command;
-  if (queue.handle()) command.set_queue(queue.handle()->NumberIn(*this));
+  command.set_queue(NumberOf(queue));
   return command;
+}
+
+std::optional<Awaited> ContextState::Enqueue(ring::Kind kind, std::uint64_t queue, std::span<const std::byte> body,
+                                             bool asked, absl::FunctionRef<void(v1::Command&)> describe) {
+  if (!asked && ring_.Submit(kind, queue, body)) return std::nullopt;
+  if (std::optional<RingLink::Asked> end = asked ? ring_.Ask(kind, queue, body) : std::nullopt)
+    return Awaited(*std::move(end));
+  v1::Command command;
+  command.set_queue(queue);
+  describe(command);
+  if (asked) return Awaited(stream_, stream_.Ask(std::move(command)));
+  stream_.Submit(std::move(command));
+  return std::nullopt;
+}
+
+Awaited ContextState::EndOf(std::uint64_t queue) {
+  return *Enqueue(ring::Kind::kSynchronize, queue, {}, /*asked=*/true,
+                  [](v1::Command& command) { command.mutable_synchronize(); });
 }
 
 std::uint64_t ContextState::CreateQueue() {
@@ -89,21 +108,25 @@ void ContextState::RetireQueue(std::uint64_t queue) {
   const std::lock_guard lock(queues_mutex_);
   queues_.erase(queue);
   std::erase_if(retired_, [&](const auto& answer) { return stream_.IsDone(*answer); });
-  retired_.push_back(stream_.Post(SynchronizeCommand(queue)));
+  v1::Command command;
+  command.set_queue(queue);
+  command.mutable_synchronize();
+  retired_.push_back(stream_.Post(std::move(command)));
 }
 
 void ContextState::Synchronize() {
-  std::vector<std::shared_ptr<const Answer>> answers;
+  RefuseIfForked();
+  std::vector<Awaited> ends;
   {
     const std::lock_guard lock(queues_mutex_);
-    answers = retired_;
-    for (const std::uint64_t queue : queues_) answers.push_back(stream_.Post(SynchronizeCommand(queue)));
+    for (const auto& answer : retired_) ends.emplace_back(stream_, answer);
+    for (const std::uint64_t queue : queues_) ends.push_back(EndOf(queue));
   }
   // A refusal on one queue must not cut short the wait for the others.
   std::exception_ptr first;
-  for (const auto& answer : answers) {
+  for (const Awaited& end : ends) {
     try {
-      stream_.Await(*answer);
+      end.Await();
     } catch (const Error& error) {
       if (error.failed()) throw;
       if (!first) first = std::current_exception();
@@ -118,10 +141,7 @@ absl::StatusOr<Share> ContextState::ShareMemory(std::size_t bytes, bool staging)
   HYB_ASSIGN_OR_RETURN(SharedMemory memory, SharedMemory::Create(bytes));
   const std::lock_guard lock(share_mutex_);
   std::string ticket = Call(&v1::Compute::Stub::IssueTicket, v1::IssueTicketRequest()).id();
-  std::array<iovec, 1> message = {{{ticket.data(), ticket.size()}}};
-  if (SendWithDescriptors(desk.get(), message, std::array{memory.TakeFile().get()}) < 0) {
-    return SystemError("sending shared memory to the server");
-  }
+  HYB_RETURN_IF_ERROR(SendMemory(desk, ticket, memory.TakeFile()));
   const std::uint64_t buffer = NewNumber();
   v1::Command command;
   v1::Allocate& allocate = *command.mutable_allocate();

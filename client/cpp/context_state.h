@@ -1,6 +1,8 @@
 // What all handles of one context share.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -10,9 +12,9 @@
 #include <string_view>
 #include <vector>
 
-#include "client/cpp/command_stream.h"
 #include "client/cpp/connect/connection.h"
-#include "client/cpp/staging.h"
+#include "client/cpp/transport/awaited.h"
+#include "client/cpp/transport/staging.h"
 #include "hyb/context.h"
 
 namespace hyb::inline client::detail {
@@ -28,6 +30,7 @@ class ContextState {
   const std::string& id() const { return context_.id(); }
   const Endpoint& endpoint() const { return connection_.endpoint(); }
   CommandStream& stream() { return stream_; }
+  RingLink& ring() { return ring_; }
   Staging& staging() { return staging_; }
 
   // A call that names the context.
@@ -42,8 +45,15 @@ class ContextState {
   // For a buffer, queue or event.
   std::uint64_t NewNumber() { return ++last_number_; }
 
-  // A command for `queue`, which must be of this context.
+  // These refuse a queue of another context.
+  std::uint64_t NumberOf(const Queue& queue) const;
   v1::Command CommandOn(const Queue& queue) const;
+
+  // Queues a command: on the ring, or else on the stream as `describe` says. Gives its end only if it is `asked`.
+  std::optional<Awaited> Enqueue(ring::Kind kind, std::uint64_t queue, std::span<const std::byte> body, bool asked,
+                                 absl::FunctionRef<void(v1::Command&)> describe);
+  // The end of the queue's work so far.
+  Awaited EndOf(std::uint64_t queue);
 
   std::uint64_t CreateQueue();
   // Synchronize still waits for what a released queue was given.
@@ -63,6 +73,7 @@ class ContextState {
   const Connection connection_;
   const Device device_;
   CommandStream stream_;
+  RingLink ring_;
   Staging staging_;
   std::mutex share_mutex_;  // The server keeps only a few tickets.
   std::atomic<std::uint64_t> last_number_ = 0;
@@ -109,6 +120,7 @@ class Handle {
 // Refuses the handle of a default-constructed buffer or queue.
 const Handle& Required(const std::shared_ptr<const Handle>& handle, std::string_view what);
 
-v1::Command SynchronizeCommand(std::uint64_t queue);
+// All 0 for a null buffer.
+ring::Place PlaceOf(const RawBuffer& buffer, const ContextState& owner);
 
 }  // namespace hyb::inline client::detail

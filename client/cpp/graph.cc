@@ -2,6 +2,7 @@
 
 #include "client/cpp/commands.h"
 #include "client/cpp/raise.h"
+#include "client/cpp/repeats.h"
 #include "proto/convert.h"
 
 namespace hyb::inline client {
@@ -9,6 +10,13 @@ namespace {
 
 using detail::ContextState;
 using detail::Handle;
+
+struct GraphState : Handle {
+  using Handle::Handle;
+
+  // Each is as large as the graph.
+  mutable detail::Forms forms{owner()->stream(), /*most=*/16};
+};
 
 v1::Command CommandOf(const ContextState& owner, const Steps::LaunchStep& step) {
   if (step.options.queue.handle()) detail::Raise(InvalidArgument("a graph's step cannot have a queue of its own"));
@@ -38,17 +46,12 @@ Graph Context::Record(Steps steps) const {
     detail::Raise(ResourceExhausted("the graph takes {} bytes; the limit is {}", bytes, proto::kMaxMessageBytes / 2));
   }
   state_->stream().Submit(std::move(command));
-  return Graph(std::make_shared<const Handle>(state_, Handle::Kind::kGraph, number,
-                                              std::make_shared<const Steps>(std::move(steps))));
+  return Graph(std::make_shared<const GraphState>(state_, Handle::Kind::kGraph, number,
+                                                  std::make_shared<const Steps>(std::move(steps))));
 }
 
 void Graph::Replay(std::span<const Argument> inputs, const Queue& queue) const {
-  ContextState& owner = *handle_->owner();
-  v1::Command command = owner.CommandOn(queue);
-  v1::Replay& replay = *command.mutable_replay();
-  replay.set_graph(handle_->number());
-  for (const Argument& input : inputs) Describe(input, owner, *replay.add_inputs());
-  owner.stream().Submit(std::move(command));
+  detail::QueueReplay(*handle_, static_cast<const GraphState&>(*handle_).forms, inputs, queue);
 }
 
 }  // namespace hyb::inline client

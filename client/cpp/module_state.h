@@ -12,6 +12,7 @@
 
 #include "client/cpp/context_state.h"
 #include "client/cpp/reflection.h"
+#include "client/cpp/transport/forms.h"
 
 namespace hyb::inline client::detail {
 
@@ -22,6 +23,7 @@ class ModuleState {
 
   const Handle& handle() const { return handle_; }
   const std::string& log() const { return log_; }
+  Forms& forms() const { return forms_; }
 
   // The result lives as long as the module.
   const KernelState& FindKernel(std::string_view entry);
@@ -35,6 +37,7 @@ class ModuleState {
 
   const Handle handle_;
   const std::string log_;
+  mutable Forms forms_{handle_.owner()->stream(), /*most=*/1024};
 
   mutable std::mutex mutex_;
   std::deque<KernelState> kernels_;

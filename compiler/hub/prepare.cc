@@ -63,6 +63,7 @@ absl::StatusOr<Prepared> Prepare(llvm::Module& module, const PrepareOptions& opt
   return Prepared{.kernel = kernel,
                   .takes_turns = unit.takes_turns,
                   .reports = module.getFunction(NameOf(Intrinsic::kReportBuffer)) != nullptr,
+                  .prints = unit.prints,
                   .report_texts = std::move(unit.report_texts)};
 }
 

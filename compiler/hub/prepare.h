@@ -32,7 +32,8 @@ struct PrepareOptions {
 struct Prepared {
   llvm::Function* kernel = nullptr;
   bool takes_turns = false;  // Its threads may wait for each other, and so run in one loop of turns.
-  bool reports = false;      // These two go into DeviceCode.
+  bool reports = false;      // These three go into DeviceCode.
+  bool prints = false;
   std::vector<std::string> report_texts;
 };
 

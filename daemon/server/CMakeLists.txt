@@ -15,3 +15,4 @@ if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")  # A sanitizer brings its own alloc
   target_link_libraries(hybd PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${HYB_JEMALLOC_ARCHIVE}>")
 endif()
 install(TARGETS hybd RUNTIME COMPONENT programs)
+add_dependencies(hybd hyb_ring_shared)

@@ -7,7 +7,7 @@
 #include "backends/registry.h"
 #include "base/shared_memory.h"
 #include "daemon/sandbox/sandbox.h"
-#include "daemon/worker/session_host.h"
+#include "daemon/worker/sessions/session_host.h"
 #include "hyb/worker/executor.pb.h"
 #include "proto/convert.h"
 
@@ -29,7 +29,7 @@ absl::Status Answer(proto::Channel& control, const absl::StatusOr<std::vector<De
   return control.Send(answer);
 }
 
-absl::Status AcceptSession(proto::Channel& control, backends::Device& device) {
+absl::Status AcceptSession(proto::Channel& control, backends::Device& device, Lookout* lookout) {
   AddSession request;
   std::vector<Descriptor> descriptors;
   HYB_RETURN_IF_ERROR(control.Receive(request, {.descriptors = &descriptors}));
@@ -41,8 +41,8 @@ absl::Status AcceptSession(proto::Channel& control, backends::Device& device) {
       SharedMemory::Map(std::move(descriptors[1]), whole ? sizeof(proto::SessionMemory) : 1);
   if (!status.ok()) return absl::OkStatus();
   status->TakeFile();
-  std::thread([&device, whole, socket = std::move(descriptors[0]), page = *std::move(status)]() mutable {
-    ServeSession(device, std::move(socket), *static_cast<proto::SessionStatus*>(page.data()),
+  std::thread([&device, lookout, whole, socket = std::move(descriptors[0]), page = *std::move(status)]() mutable {
+    ServeSession(device, lookout, std::move(socket), *static_cast<proto::SessionStatus*>(page.data()),
                  whole ? static_cast<proto::SessionMemory*>(page.data()) : nullptr);
   }).detach();
   return absl::OkStatus();
@@ -66,7 +66,9 @@ void RunExecutor(proto::Channel& control) {
   absl::Status status = sandbox::RestrictSystemCalls(RoleOf(device.info()));
   if (!status.ok()) return Answer(control, status).IgnoreError();
   status = Answer(control, std::vector{device.info()});
-  while (status.ok()) status = AcceptSession(control, device);
+  Lookout* const lookout = kind == DeviceKind::kCpu ? nullptr : new Lookout();  // As the device, it is never freed.
+  if (device.info().software && lookout != nullptr) Lookout::DelayCrashes();
+  while (status.ok()) status = AcceptSession(control, device, lookout);
 }
 
 }  // namespace hyb::worker

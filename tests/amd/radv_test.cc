@@ -7,8 +7,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "backends/vulkan/describe.h"
-#include "backends/vulkan/kernel.h"
+#include "backends/vulkan/device/describe.h"
+#include "backends/vulkan/kernels/kernel.h"
 #include "base/abi/vulkan.h"
 #include "compiler/compile.h"
 #include "tests/rig/machine.h"

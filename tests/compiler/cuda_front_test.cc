@@ -265,8 +265,8 @@ __global__ void __launch_bounds__(2 * 64) f(bool on, Mode, const double* __restr
   EXPECT_EQ(members[3].offset, 28);
   EXPECT_EQ(SoleScalar(members[3].type.members.at(1).type), Scalar::kFloat16);
 
-  EXPECT_THAT(ProblemOf(Cuda("struct Big { char bytes[4096]; };\n__global__ void f(Big big, char more) {}"), "f"),
-              HasSubstr("4097 bytes"));
+  EXPECT_THAT(ProblemOf(Cuda("struct Big { char bytes[32764]; };\n__global__ void f(Big big, char more) {}"), "f"),
+              HasSubstr("32765 bytes"));
 }
 
 TEST(CudaFront, VariablesAgreeBetweenAnalyses) {

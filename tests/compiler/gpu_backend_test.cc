@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "backends/registry.h"
-#include "backends/vulkan/free_list.h"
+#include "backends/vulkan/memory/free_list.h"
 #include "base/abi/vulkan_shader.h"
 #include "compiler/compile.h"
 #include "tests/rig/machine.h"

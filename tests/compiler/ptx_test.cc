@@ -73,7 +73,7 @@ TEST(PtxFromHub, AKernelReadsItsArgumentsAndItsSliceFromParameters) {
     })"}});
   ASSERT_TRUE(code.ok()) << code.status();
   EXPECT_THAT(code->image,
-              AllOf(HasSubstr("hyb_arguments[3616]"), HasSubstr("hyb_launch[40]"), HasSubstr(".maxntid 128"),
+              AllOf(HasSubstr("hyb_arguments[3616]"), HasSubstr("hyb_launch[56]"), HasSubstr(".maxntid 128"),
                     HasSubstr("membar.gl"), Not(HasSubstr(".const")), Not(HasSubstr("%nctaid"))));
   EXPECT_EQ(code->static_shared_bytes, 512);
   EXPECT_THAT(code->report_texts, ElementsAre("%f\n"));

@@ -1,11 +1,14 @@
 // Stands in for an executor, and aborts on any operation that breaks what an executor takes on trust.
 #pragma once
 
+#include <future>
 #include <map>
+#include <optional>
 #include <set>
 
 #include "base/device_info.h"
 #include "daemon/server/commands/operation_sink.h"
+#include "tests/fuzz/check.h"
 
 namespace hyb::fuzz {
 
@@ -15,6 +18,7 @@ class CheckingSink final : public server::OperationSink {
 
   void Post(const worker::Operation& operation) override;
   absl::StatusOr<std::string> Call(const worker::Operation& operation, std::span<const int> descriptors) override;
+  absl::StatusOr<Delivery> Expect(const worker::Operation::Expect& kernel) override;
   void Flush() override {}
   server::Account& account() const override { return account_; }
 
@@ -28,11 +32,9 @@ class CheckingSink final : public server::OperationSink {
   server::Account& account_;
   const DeviceInfo& device_;
   std::map<std::uint64_t, std::uint64_t> buffers_;  // With their sizes.
-  std::map<std::uint64_t, std::uint32_t> kernels_;  // With the sizes of their arguments.
-  std::set<std::uint64_t> events_;
+  // With the sizes of their arguments, unless they were refused.
+  std::map<std::uint64_t, std::shared_future<std::optional<std::uint32_t>>> kernels_;
   std::set<std::uint64_t> queues_;
 };
-
-void Check(bool condition, const char* what);
 
 }  // namespace hyb::fuzz

@@ -84,7 +84,7 @@ TEST(Metrics, TimeALaunchWhileItRunsAndTheOneThatWaitsBehindIt) {
   next({.grid = 1});
   const HeldLaunch held(context);
   next({.grid = 1});
-  ASSERT_TRUE(Eventually([&] { return red("hyb_queued_commands") >= 2 && red("hyb_launches_total") == 3; }));
+  ASSERT_TRUE(Eventually([&] { return red("hyb_queued_commands") >= 2 && red("hyb_launches_total") == 2; }));
   const double ran = red("hyb_device_seconds_total");
   const double waited = red("hyb_queue_wait_seconds_total");
   ASSERT_TRUE(Eventually([&] { return red("hyb_device_seconds_total") > ran + 0.6; }));

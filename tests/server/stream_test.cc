@@ -2,6 +2,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <csignal>
+#include <future>
+
+#include "tests/rig/checked_job.h"
 #include "tests/rig/processes.h"
 #include "tests/server/raw_client.h"
 
@@ -85,6 +89,58 @@ TEST(Stream, ARefusedCommandLeavesTheContextWorking) {
     EXPECT_THAT(replies[at].outcome().error().message(), HasSubstr(cases[at].second));
   }
   EXPECT_EQ(replies[cases.size()].data().data(), std::string("hihi\0", 5));
+}
+
+TEST(Stream, APreparedLaunchIsRepeatedWithNewValues) {
+  const Daemon daemon;
+  RawClient client(daemon);
+  const std::string context = client.OpenContext();
+  const std::uint64_t kernel =
+      client.CompileKernel(context, "__global__ void add(char by, char* cell) { *cell += by; }");
+  const auto repeat = [](std::vector<std::uint64_t> words) {
+    v1::CommandBatch batch;
+    v1::Repeat& command = *batch.add_commands()->mutable_repeat();
+    command.set_prepared(3);
+    command.set_values(words.data(), words.size() * sizeof(words[0]));
+    return batch.DebugString();
+  };
+  RawClient::Stream stream(client, context);
+  stream.Send(fmt::format(R"(first_command: 1 commands {{ allocate {{ buffer: 7 bytes: 2 }} }}
+      commands {{ prepare {{ prepared: 3 launch {{ kernel: {} shape {{ grid {{}} block {{}} }}
+        arguments {{ number {{ integer: 1 }} }} arguments {{ buffer {{ buffer: 7 }} }} }} }} }})",
+                          kernel) +
+              repeat({1, 0, 65, 7, 1, 1}) + repeat({1, 0, 300, 7, 0, 1}) + repeat({1, 0, 1, 8, 0, 1}) +
+              repeat({1, 0, 1}) + "commands { release { prepared: 3 } }" + repeat({1, 0, 1, 7, 0, 1}) +
+              "commands { read { buffer: 7 bytes: 2 } }");
+  std::vector<std::string> said;
+  for (const v1::Reply& reply : stream.ReadUntil(9))
+    said.push_back(reply.data().data() + reply.outcome().error().message());
+  EXPECT_THAT(said, ::testing::ElementsAre(HasSubstr("argument 'by' of add is char"), HasSubstr("no buffer 8"),
+                                           HasSubstr("48 bytes of values, not 24"), HasSubstr("no prepared command 3"),
+                                           std::string("\0A", 2), ""));
+}
+
+TEST(Stream, CompilingHoldsUpOnlyTheQueueThatNeedsTheCode) {
+  const Daemon daemon;
+  const Context context = daemon.Connect();
+  CheckedJob job(context);
+  job.Run();
+  const Kernel set =
+      context.Compile("__global__ void set(int* cell, int value) { *cell = 10 * *cell + value; }")["set"];
+  const Buffer<int> cell = context.Zeros<int>(1);
+  const Queue late = context.CreateQueue();
+  const Graph graph = context.Record(Steps().Launch(set, {.grid = 1, .block = 1}, cell, 9));
+  const pid_t compilers = WorkerParentOf(daemon.id(), "compiler");
+  kill(compilers, SIGSTOP);
+  for (int value = 1; value <= 3; ++value) set({.grid = 1, .block = 1, .queue = late}, cell, value);
+  graph.Replay({}, late);
+  const Event done = late.Record();
+  auto resources = std::async(std::launch::async, [&] { return set.Prepare({.block = 2}); });
+  for (int round = 0; round < 20; ++round) job.Run();
+  EXPECT_FALSE(done.done());
+  kill(compilers, SIGCONT);
+  EXPECT_EQ(cell.Download(late), std::vector{1239});
+  EXPECT_EQ(resources.get().block[0], 2);
 }
 
 TEST(Stream, AGapOrAnOverlongBatchEndsTheStream) {

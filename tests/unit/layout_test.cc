@@ -64,7 +64,9 @@ const std::vector<House>& Houses() {
        {"lowering.h", "passes.h"}},
       {"compiler/front/cuda/", {"parse", "judge", "lower", "nvrtc"}, {}},
       {"compiler/front/spirv/", {"source", "slang", "model", "reader", "interface"}, {"binary.h"}},
-      {"client/cpp/", {"connect"}, {"raise.h", "read_file.h"}},
+      {"backends/vulkan/", {"device", "memory", "commands", "kernels"}, {}},
+      {"daemon/worker/", {"queues", "sessions"}, {}},
+      {"client/cpp/", {"connect", "transport"}, {"raise.h", "read_file.h"}},
       {"client/cli/", {"terminal", "data", "options", "commands"}, {}},
   };
   return houses;

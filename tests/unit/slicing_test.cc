@@ -1,4 +1,4 @@
-#include "daemon/worker/slicing.h"
+#include "daemon/worker/queues/slicing.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

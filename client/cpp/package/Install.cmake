@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 add_library(hyb_client_shared SHARED $<TARGET_OBJECTS:hyb_client>)
-target_link_libraries(hyb_client_shared PRIVATE hyb_base hyb_proto_service absl::strings)
+target_link_libraries(hyb_client_shared PRIVATE hyb_ring hyb_base hyb_proto_service absl::strings)
 target_link_options(hyb_client_shared PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map,--gc-sections,--as-needed)
 target_compile_features(hyb_client_shared INTERFACE cxx_std_20)

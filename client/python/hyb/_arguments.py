@@ -187,7 +187,7 @@ class Packer:
                     f"{place.kernel} wrote to argument '{place.name}', which is a list or a read-only array; "
                     "give a writable array or a buffer"
                 )
-        return wall, answer.device_seconds
+        return wall, answer.device_nanoseconds / 1e9
 
     def add(self, place: Place, value: object, argument: Message) -> None:
         try:

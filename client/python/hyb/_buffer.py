@@ -1,5 +1,6 @@
 """Memory on a device."""
 
+import functools
 import math
 import operator
 from collections.abc import Iterable
@@ -8,11 +9,12 @@ from typing import Any, SupportsIndex, TypeAlias
 import numpy as np
 import numpy.typing as npt
 
-from hyb._context_state import ContextState, Handle
+from hyb._context_state import ContextState, Handle, Token
 from hyb._dlpack import CPU, as_array, export
 from hyb._errors import Error, ErrorCode
 from hyb._protocol import CHUNK_BYTES, Message, v1
 from hyb._queue import Queue, command_on, queue_number
+from hyb._ring import MAX_COPY_BYTES, READ, pack_place
 from hyb._stream import Answer, copy_command, new_command
 from hyb._types import Array, DType, bfloat16, bytes_of, convert, scalars_in
 
@@ -133,7 +135,7 @@ class Buffer:
             command, batch = command_on(queue, owner)
             command.write.buffer, command.write.offset = self._handle.number, self._offset + done
             command.write.data = data[done : done + CHUNK_BYTES].tobytes()
-            owner.stream.submit(batch)
+            owner.ring.submit(batch)
 
     def numpy(self, *, out: Array | None = None, queue: Queue | None = None) -> Array:
         """Waits for the queue's work, and returns a copy: in `out`, if it is given."""
@@ -144,7 +146,11 @@ class Buffer:
         direct = out is not None and out.flags.c_contiguous and out.dtype == self._dtype
         array = out if out is not None and direct else np.empty(self._shape, self._dtype)
         owner, data = self._handle.owner, bytes_of(np.asarray(array))
-        if not owner.sharing.read(queue_number(queue, owner), *self._place(owner), data):
+        number, place = queue_number(queue, owner), self._place(owner)
+        if data.size <= MAX_COPY_BYTES and (asked := owner.ring.ask(READ, number, pack_place(*place, data.size))):
+            asked.wait()
+            data.data[:] = asked.data(data.size)
+        elif not owner.sharing.read(number, *place, data):
             self._read_in_chunks(data, queue)
         if out is None or direct:
             return array
@@ -197,7 +203,7 @@ class Buffer:
     def fill(self, value: object, *, queue: Queue | None = None) -> None:
         owner = self._handle.owner
         if batch := self._fill_command(owner, value, queue):
-            owner.stream.submit(batch)
+            owner.ring.submit(batch)
         else:
             self.write(np.broadcast_to(convert(value, self._dtype).reshape(()), self._shape), queue=queue)
 
@@ -205,7 +211,7 @@ class Buffer:
         """The two must not overlap. To another context, this waits for all the work of both, and for the copy."""
         owner = self._handle.owner
         if target._handle.owner is owner:
-            owner.stream.submit(self._copy_command(owner, target, queue))
+            owner.ring.submit(self._copy_command(owner, target, queue))
             target._keep(self._handle.pointees.copy())
         else:
             self._check_alike(target)
@@ -223,6 +229,16 @@ class Buffer:
             handle.pointees_at_sweep = len(handle.pointees | pointees)
         handle.pointees |= pointees - {handle}
         handle.pointees_at_sweep = handle.pointees_at_sweep or len(handle.pointees)
+
+    @functools.cached_property
+    def _repeat(self) -> tuple[Token, tuple[int, int, int]]:
+        """A token that buffers share if a launch's checks cannot tell them apart, and this one's slice."""
+        traits = (self._dtype, self._shape[1:], self.size == 1)
+        return self._handle.owner.buffer_tokens.setdefault(traits, Token()), (
+            self._handle.number,
+            self._offset,
+            self.nbytes,
+        )
 
     def _place(self, owner: ContextState) -> tuple[int, int]:
         return self._handle.number_in(owner), self._offset

@@ -83,7 +83,7 @@ class Context:
         command.create_queue.queue = handle.number
         # Waited for, so that only queues that exist are ever synchronised.
         self._state.stream.wait(self._state.stream.ask(batch))
-        self._state.queues.add(handle.number)
+        self._state.queues.add(handle)
         return Queue(handle)
 
     def synchronize(self) -> None:

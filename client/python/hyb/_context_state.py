@@ -6,14 +6,15 @@ import os
 import sys
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Literal
 
 from hyb._connection import Connection
 from hyb._errors import Error
 from hyb._protocol import Message
+from hyb._ring import SYNCHRONIZE, Asked, Ring
 from hyb._sharing import Sharing
-from hyb._stream import Answer, CommandStream, new_command
+from hyb._stream import Answer, Awaited, CommandStream, new_command
 
 _open_streams: weakref.WeakSet[CommandStream] = weakref.WeakSet()
 
@@ -41,6 +42,10 @@ def synchronize_command(queue: int) -> Message:
     return batch
 
 
+class Token:
+    """Equal only to itself, which is quicker to test than what it stands for."""
+
+
 class ContextState:
     """The context closes when this is gone. The stream's threads hold only the stream."""
 
@@ -50,9 +55,11 @@ class ContextState:
         self.connection = connection
         self.id: str = context.id
         self.stream = CommandStream(connection, self.id, resume_seconds, on_print)
+        self.ring = Ring(connection, self.stream, context.ring_ticket)
         self.numbers = itertools.count(1)  # For handles.
         self.sharing = Sharing(connection, self.stream, self.id, next(self.numbers))
-        self.queues = {0}
+        self.queues: weakref.WeakSet[Handle] = weakref.WeakSet()  # But for the default one.
+        self.buffer_tokens: weakref.WeakValueDictionary[Hashable, Token] = weakref.WeakValueDictionary()
         self.retired: set[Answer] = set()  # For the ends of queues that are released.
         _open_streams.add(self.stream)
 
@@ -67,14 +74,26 @@ class ContextState:
         request.context = self.id
         return self.connection.call(name, request)
 
+    def _end_of(self, queue: int) -> Asked | Awaited:
+        return self.ring.ask(SYNCHRONIZE, queue) or Awaited(self.stream, self.stream.ask(synchronize_command(queue)))
+
+    def synchronize_queue(self, queue: int) -> None:
+        if not ((writer := self.ring.writer) and writer.synchronize(queue)):
+            self._end_of(queue).wait()
+
     def synchronize(self) -> None:
-        answers = [*self.retired.copy(), *(self.stream.post(synchronize_command(q)) for q in self.queues.copy())]
-        self.stream.raise_if_ended()
+        if not self.queues and not self.retired:
+            self.synchronize_queue(0)
+            self.stream.raise_any_refusal()
+            return
+        queues = list(self.queues)  # Held, so that none is released before it has been asked.
+        ends = [self._end_of(number) for number in (0, *(queue.number for queue in queues))]
+        ends += [Awaited(self.stream, answer) for answer in self.retired.copy()]
         # A refusal on one queue must not cut short the wait for the others.
         first = None
-        for answer in answers:
+        for end in ends:
             try:
-                self.stream.wait(answer)
+                end.wait()
             except Error as error:
                 if error.failed:
                     raise
@@ -90,7 +109,7 @@ class Handle:
     def __init__(
         self,
         owner: ContextState,
-        kind: Literal["buffer", "queue", "event", "module", "graph"],
+        kind: Literal["buffer", "queue", "event", "module", "graph", "prepared"],
         number: int | None = None,
         parent: object = None,
     ) -> None:
@@ -126,7 +145,6 @@ class Handle:
         if self.number == 0 or owner.stream.end:
             return
         if self.kind == "queue":
-            owner.queues.discard(self.number)
             owner.retired -= {answer for answer in owner.retired.copy() if answer.done}
             owner.retired.add(owner.stream.post(synchronize_command(self.number)))
         command, batch = new_command()

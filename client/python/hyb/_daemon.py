@@ -41,7 +41,7 @@ def default_socket() -> Path | None:
     return folder / "hybd.sock" if private and listens(folder / "hybd.sock") else None
 
 
-def _find_program() -> str:
+def find_program() -> str:
     if program := os.environ.get("HYB_DAEMON") or shutil.which("hybd", path=Path(sys.executable).parent):
         return program
     return "hybd"
@@ -55,7 +55,7 @@ class PrivateDaemon:
         self._process: subprocess.Popen[bytes] | None = None
         # The daemon exits when this closes, however this process ends.
         self._lifeline, theirs = socket.socketpair()
-        program = _find_program()
+        program = find_program()
         try:
             with theirs:
                 self._process = subprocess.Popen(

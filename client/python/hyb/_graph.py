@@ -1,16 +1,20 @@
 """Commands that are recorded once, and replayed by one message."""
 
+import struct
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Self, Unpack, cast
+
+import numpy as np
 
 from hyb._arguments import Arguments, Packer, Place
 from hyb._buffer import Buffer, ShapeLike
 from hyb._context_state import ContextState, Handle
 from hyb._errors import Error, ErrorCode
-from hyb._kernel import Kernel, LaunchOptions, StepOptions
+from hyb._kernel import Grid, Kernel, LaunchOptions, StepOptions
 from hyb._protocol import MAX_MESSAGE_BYTES, Message, v1
-from hyb._queue import Queue, command_on
+from hyb._queue import Queue, command_on, queue_number
+from hyb._repeats import Forms, split
 from hyb._stream import new_command
 
 
@@ -23,7 +27,7 @@ class Steps:
     def launch(
         self,
         kernel: Kernel,
-        grid: ShapeLike | None = None,
+        grid: Grid | None = None,
         block: ShapeLike | None = None,
         args: Arguments = (),
         **options: Unpack[StepOptions],
@@ -82,6 +86,7 @@ class Graph:
             message = f"the graph takes {size} bytes; the limit is {MAX_MESSAGE_BYTES // 2}"
             raise Error(message, ErrorCode.RESOURCE_EXHAUSTED)
         self._handle = Handle(owner, "graph", parent=kept)
+        self._forms = Forms(owner, most=16)  # Each is as large as the graph.
         command.create_graph.graph = self._handle.number
         owner.stream.submit(batch)
 
@@ -89,6 +94,17 @@ class Graph:
         """Queues the steps. If one is refused, none runs. Inputs are taken as a launch's arguments are."""
         if len(inputs) != len(self._places):
             raise Error(f"the graph takes {len(self._places)} inputs, but {len(inputs)} were given")
+        kinds: list[Hashable] = [queue_number(queue, self._handle.owner)]
+        values: list[object] = []
+        repeats = split(inputs, kinds, values)
+        # By their bits, since 0.0 equals -0.0.
+        key = (
+            (*kinds, *(struct.pack("d", each) if isinstance(each, float | np.floating) else each for each in values))
+            if repeats
+            else None
+        )
+        if key and (form := self._forms.known.get(key)) and form.repeat(()):
+            return
         command, batch = command_on(queue, self._handle.owner)
         command.replay.graph = self._handle.number
         packer = Packer(self._handle.owner, queue)
@@ -96,4 +112,6 @@ class Graph:
             packer.add(place, value, command.replay.inputs.add())
         for place, _ in packer.inner_buffers:
             raise Error(f"the buffer {place.name} of {place.kernel} must be an Input of its own")
+        if key and self._forms.is_due(key):
+            self._forms.add_replay(key, batch)
         packer.submit(batch)

@@ -2,16 +2,20 @@
 
 import dataclasses
 import math
+import time
 from collections.abc import Mapping
-from typing import Literal, TypedDict, Unpack, cast, overload
+from typing import Literal, TypeAlias, TypedDict, Unpack, cast, overload
 
 from hyb._arguments import Arguments, Packer, Signature, set_number
-from hyb._buffer import ShapeLike, sides_of
+from hyb._buffer import Buffer, ShapeLike, sides_of
 from hyb._context_state import Handle
 from hyb._errors import Error
 from hyb._protocol import Message, v1
 from hyb._queue import Queue, command_on
+from hyb._repeats import Forms, Key
 from hyb._types import DType, dtype_of, element_dtype
+
+Grid: TypeAlias = ShapeLike | Buffer
 
 _MAX_FIELD = (1 << 32) - 1
 _CODE_FORMATS = {"spirv": 1, "spvasm": 2, "glsl": 3, "ptx": 4, "asm": 5}  # As in hyb.v1.CodeFormat.
@@ -64,16 +68,16 @@ class Resources:
     occupancy: float | None  # The share of its warps that those blocks fill, from 0 to 1.
 
 
-def _describe(shape: Message, grid: ShapeLike | None, block: ShapeLike | None, options: LaunchOptions) -> None:
+def _describe(shape: Message, grid: Grid | None, block: ShapeLike | None, options: LaunchOptions) -> None:
     if unknown := options.keys() - _KNOWN_OPTIONS:
         raise TypeError(f"a launch has no option '{min(unknown)}'; it has {', '.join(sorted(_KNOWN_OPTIONS))}")
     extents = {"grid": grid, "threads": options.get("threads"), "block": block, "cluster": options.get("cluster")}
     if grid is not None and extents["threads"] is not None:
         raise Error("give a grid or threads, not both")
     for what, extent in extents.items():
-        if extent is None:
+        if extent is None or (what == "grid" and isinstance(extent, Buffer)):
             continue
-        sides = sides_of(extent)
+        sides = sides_of(cast(ShapeLike, extent))
         # On the wire a side of 0 means 1, so only the client can refuse it.
         if not 1 <= len(sides) <= 3 or min(sides) < 1 or max(sides) > _MAX_FIELD:
             raise Error(f"the {what} is {sides}, but must have one to three sides, each from 1 to {_MAX_FIELD}")
@@ -91,6 +95,7 @@ class Kernel:
         self._module = module
         self._number: int = message.handle
         self._signature = Signature(message.signature)
+        self._forms = Forms(module.owner, most=256)
 
     @property
     def name(self) -> str:
@@ -115,7 +120,7 @@ class Kernel:
 
     def __call__(
         self,
-        grid: ShapeLike | None = None,
+        grid: Grid | None = None,
         block: ShapeLike | None = None,
         args: Arguments = (),
         **options: Unpack[LaunchOptions],
@@ -123,22 +128,29 @@ class Kernel:
         """Queues a launch and returns. If the server refuses it, or it fails, the context's next wait raises.
 
         With neither a grid nor `threads`, there is a thread for each element of the longest buffer. The block defaults
-        to the shader's own, else 256 threads. A NumPy array in `args` is copied in, and out if the kernel may write
-        it; then this waits.
+        to the shader's own, else 256 threads. A grid may also be a buffer of three uint32, which are read when the
+        launch's turn comes. A NumPy array in `args` is copied in, and out if the kernel may write it; then this waits.
         """
+        form, key, values = self._forms.find_launch(grid, block, args, options)
+        if form and form.repeat(values):
+            return
         packer = Packer(self._module.owner, options.get("queue"))
-        packer.submit(self._command(packer, grid, block, args, options))
+        packer.submit(self._note(key, self._command(packer, grid, block, args, options), args))
 
     def time(
         self,
-        grid: ShapeLike | None = None,
+        grid: Grid | None = None,
         block: ShapeLike | None = None,
         args: Arguments = (),
         **options: Unpack[LaunchOptions],
     ) -> Timing:
         """Launches and waits. The first launch of a block shape also generates its code, which `wall` includes."""
+        (form, key, values), start = self._forms.find_launch(grid, block, args, options), time.perf_counter()
+        if form and (asked := form.ask(values)):
+            nanoseconds = asked.wait()[0]
+            return Timing(time.perf_counter() - start, nanoseconds / 1e9)
         packer = Packer(self._module.owner, options.get("queue"))
-        return Timing(*packer.run(self._command(packer, grid, block, args, options)))
+        return Timing(*packer.run(self._note(key, self._command(packer, grid, block, args, options), args)))
 
     def prepare(self, block: ShapeLike | None = None, **options: Unpack[CodeOptions]) -> Resources:
         """Generates and loads the code for this block, as its first launch would, and runs nothing."""
@@ -170,13 +182,26 @@ class Kernel:
         code: bytes = self._module.owner.call("EmitCode", request).code
         return code if form == "spirv" else code.decode(errors="replace")
 
+    def _note(self, key: Key | None, batch: Message, args: Arguments) -> Message:
+        if key and self._forms.is_due(key):
+            if isinstance(args, Mapping):
+                self._forms.add_launch(key, batch, [*map(self._signature.find, args)], [*args.values()])
+            else:
+                self._forms.add_launch(key, batch, self._signature.places, args)
+        return batch
+
     def _command(
-        self, packer: Packer, grid: ShapeLike | None, block: ShapeLike | None, args: Arguments, options: LaunchOptions
+        self, packer: Packer, grid: Grid | None, block: ShapeLike | None, args: Arguments, options: LaunchOptions
     ) -> Message:
         command, batch = command_on(options.get("queue"), self._module.owner)
         launch = command.launch
         launch.kernel = self._number
         _describe(launch.shape, grid, block, options)
+        if isinstance(grid, Buffer):
+            if grid.dtype.name not in {"uint32", "int32"} or grid.size != 3:
+                raise Error(f"a grid is three uint32, but its buffer has {grid.size} {grid.dtype}")
+            launch.shape.grid_buffer.buffer, launch.shape.grid_buffer.offset = grid._place(self._module.owner)
+            packer.buffers.append(grid)
         if (timeout := options.get("timeout")) is not None:
             if not timeout > 0:
                 raise Error(f"the timeout is {timeout}, but must be positive")

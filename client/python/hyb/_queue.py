@@ -1,31 +1,31 @@
 """Order and waiting."""
 
-from hyb._context_state import ContextState, Handle, synchronize_command
+from hyb._context_state import ContextState, Handle
 from hyb._protocol import Message
-from hyb._stream import Answer, new_command
+from hyb._ring import RECORD_EVENT, Asked, pack_handle
+from hyb._stream import Awaited, new_command
 
 
 class Event:
     """A point in a queue's work."""
 
-    def __init__(self, handle: Handle, answer: Answer) -> None:
+    def __init__(self, handle: Handle, end: Asked | Awaited) -> None:
         self._handle = handle
-        self._answer = answer
+        self._end = end
 
     @property
     def done(self) -> bool:
         """Whether `wait` would return, or raise, at once."""
-        return self._answer.done or self._handle.owner.stream.end is not None
+        return self._end.done
 
     def wait(self) -> None:
-        self._handle.owner.stream.wait(self._answer)
+        self._end.wait()
 
     def since(self, earlier: "Event") -> float:
         """Waits for both, which may be of different queues, and gives the seconds from `earlier` to this."""
         earlier._handle.number_in(self._handle.owner)
-        earlier.wait()
-        self.wait()
-        return (self._answer.event_nanoseconds - earlier._answer.event_nanoseconds) / 1e9
+        start = earlier._end.wait()[1]
+        return (self._end.wait()[1] - start) / 1e9
 
 
 class Queue:
@@ -37,20 +37,21 @@ class Queue:
     def record(self) -> Event:
         """An event that happens when the work queued so far has ended."""
         event = Handle(self._handle.owner, "event")
+        if asked := event.owner.ring.ask(RECORD_EVENT, self._handle.number, pack_handle(event.number)):
+            return Event(event, asked)
         command, batch = new_command(self._handle.number)
         command.record_event.event = event.number
-        return Event(event, event.owner.stream.ask(batch))
+        return Event(event, Awaited(event.owner.stream, event.owner.stream.ask(batch)))
 
     def after(self, event: Event) -> None:
         """Work queued from now on waits for `event`. The caller does not."""
         command, batch = new_command(self._handle.number)
         command.wait_event.event = event._handle.number_in(self._handle.owner)
-        self._handle.owner.stream.submit(batch)
+        self._handle.owner.ring.submit(batch)
 
     def synchronize(self) -> None:
         """Waits for the work queued so far."""
-        stream = self._handle.owner.stream
-        stream.wait(stream.ask(synchronize_command(self._handle.number)))
+        self._handle.owner.synchronize_queue(self._handle.number)
 
 
 def queue_number(queue: Queue | None, owner: ContextState) -> int:

@@ -16,6 +16,7 @@ class Refusals:
     def __init__(self) -> None:
         self._runs: deque[tuple[int, threading.Thread]] = deque(maxlen=_MOST_RUNS)  # From which command on, whose.
         self._unreported: dict[threading.Thread | None, Error] = {}
+        self._commands: weakref.WeakKeyDictionary[Error, int] = weakref.WeakKeyDictionary()
         self._shown: weakref.WeakSet[Error] = weakref.WeakSet()
 
     def note_caller(self, command: int) -> None:
@@ -23,10 +24,19 @@ class Refusals:
         if not self._runs or self._runs[-1][1] is not thread:
             self._runs.append((command, thread))
 
-    def add(self, command: int, error: Error) -> None:
+    def __bool__(self) -> bool:
+        return bool(self._unreported)
+
+    def add(self, command: int, ring_thread: int, error: Error) -> None:
         after = bisect.bisect(self._runs, command, key=lambda run: run[0])
+        thread = self._runs[after - 1][1] if after else None
+        if ring_thread:
+            thread = next((each for each in threading.enumerate() if each.native_id == ring_thread), None)
         # Later refusals tend to follow from the first, as a write does from an allocation.
-        self._unreported.setdefault(self._runs[after - 1][1] if after else None, error)
+        self._commands[error] = command
+        kept = self._unreported.setdefault(thread, error)
+        if 0 < command < self._commands[kept]:  # It had to wait for the compiler.
+            self._unreported[thread] = error
 
     def take(self) -> Error | None:
         """This thread's, or one of a thread that has ended."""

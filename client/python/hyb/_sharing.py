@@ -60,7 +60,7 @@ class Sharing:
         with self._ticket_lock:
             ticket = self._connection.call("IssueTicket", v1.IssueTicketRequest(context=self._context)).id
             try:
-                memory = _send_new_memory(f"{endpoint.socket}.memory", ticket, size)
+                memory = send_new_memory(f"{endpoint.socket}.memory", ticket, size)
             except OSError as error:
                 raise Error(f"cannot share memory with {endpoint.address}: {error}", ErrorCode.UNAVAILABLE) from None
             command, batch = new_command()
@@ -124,7 +124,7 @@ class Sharing:
         return [_Slot((self._staging_buffer, i * _SLOT_BYTES), part) for i, part in enumerate(np.split(memory, _SLOTS))]
 
 
-def _send_new_memory(desk: str, ticket: str, size: int) -> mmap.mmap:
+def send_new_memory(desk: str, ticket: str, size: int) -> mmap.mmap:
     file = ctypes.CDLL(None, use_errno=True).memfd_create(b"hyb", _MFD_CLOEXEC_AND_ALLOW_SEALING)
     if file < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))

@@ -36,9 +36,26 @@ class Answer:
     left_to_others: bool = False  # Its refusal is for its thread's next wait to raise.
     done: bool = False
     refusal: Error | None = None
-    device_seconds: float = 0
+    device_nanoseconds: int = 0
     event_nanoseconds: int = 0
     address: int = 0
+
+
+@dataclasses.dataclass(frozen=True)
+class Awaited:
+    """A command on the stream whose end can be waited for."""
+
+    stream: "CommandStream"
+    answer: Answer
+
+    @property
+    def done(self) -> bool:
+        return self.answer.done or self.stream.end is not None
+
+    def wait(self) -> tuple[int, int]:
+        """Gives the nanoseconds that a launch took, and those at which an event happened."""
+        self.stream.wait(self.answer)
+        return self.answer.device_nanoseconds, self.answer.event_nanoseconds
 
 
 def new_command(queue: int = 0) -> tuple[Message, Message]:
@@ -78,6 +95,10 @@ class CommandStream:
         self._refusals = Refusals()
         self.end: Error | None = None
         self.end_is_known = False  # A call has raised it, or has asked for it.
+        self.is_disowned = False
+        self.last_ordered = 0  # The last command that one on the ring must follow.
+        self._last_command = 0
+        self._at_end: Callable[[], None] | None = None
         self._closing = threading.Lock()
         self._closed = False
 
@@ -93,10 +114,11 @@ class CommandStream:
                     self._changed.wait()
                 self.raise_if_ended()
                 self._take_posted()
-                self._refusals.note_caller(self._enqueue(batch, answer))
-                self._ring()
+                self.last_ordered = self._enqueue(batch, answer)
+                self._refusals.note_caller(self.last_ordered)
+                self._wake_sender()
         except KeyboardInterrupt:
-            self._interrupt()
+            self.interrupt()
             raise
 
     def ask(self, batch: Message, destination: memoryview | None = None) -> Answer:
@@ -109,8 +131,18 @@ class CommandStream:
         answer = Answer()
         if not self.end:
             self._posted.append((batch, answer))
-            self._ring()
+            self._wake_sender()
         return answer
+
+    def last_command(self) -> int:
+        """Which a wait on the ring must follow. Nothing else there needs to follow what was posted."""
+        if self._posted:
+            with self._changed:
+                self._take_posted()
+        return self._last_command
+
+    def call_at_end(self, call: Callable[[], None]) -> None:
+        self._at_end = call
 
     def wait_quietly(self, answer: Answer) -> None:
         """Raises only the context's end."""
@@ -121,18 +153,28 @@ class CommandStream:
     def wait(self, answer: Answer) -> None:
         """Raises the context's end, else this thread's first unreported refusal, else the answer's own."""
         self._block(answer)
+        self.report_news(has_ended=not answer.done)
+        if answer.refusal:
+            raise answer.refusal
+
+    def report_news(self, *, has_ended: bool = False) -> None:
+        """After a wait: gives the warnings, and raises this thread's first unreported refusal."""
+        if not (self._refusals or self._warnings or has_ended):
+            return
         with self._changed:
             refusal = self._refusals.take()
             found, self._warnings = self._warnings, []
         for warning in found:
-            warnings.warn(warning.rstrip(), KernelWarning, stacklevel=3)
-        if not answer.done:
+            warnings.warn(warning.rstrip(), KernelWarning, stacklevel=4)
+        if has_ended:
             self.raise_if_ended()
-        if error := refusal or answer.refusal:
-            raise error
+        if refusal:
+            raise refusal
 
     def raise_any_refusal(self) -> None:
         """Of any thread."""
+        if not self._refusals:
+            return
         with self._changed:
             if refusal := self._refusals.show():
                 raise refusal
@@ -140,7 +182,7 @@ class CommandStream:
     def disown(self) -> None:
         """In a forked child, which has none of the stream's threads, and may have its locks held."""
         self._changed, self._closing, self._closed, self._call = threading.Condition(), threading.Lock(), True, None
-        self.end, self.end_is_known = forked_error(), True
+        self.end, self.end_is_known, self.is_disowned, self._at_end = forked_error(), True, True, None
 
     def raise_if_ended(self) -> None:
         if self.end:
@@ -167,10 +209,10 @@ class CommandStream:
                 while not answer.done and not self.end:
                     self._changed.wait()
         except KeyboardInterrupt:
-            self._interrupt()
+            self.interrupt()
             raise
 
-    def _interrupt(self) -> None:
+    def interrupt(self) -> None:
         self.close("the context was cancelled by Ctrl-C")
 
     def _finish(self, reason: Error) -> None:
@@ -179,17 +221,19 @@ class CommandStream:
             self._awaited.clear()
             self._backlog = Backlog()
             self._changed.notify_all()
-            call = self._call
+            call, at_end, self._at_end = self._call, self._at_end, None
+        if at_end:
+            at_end()
         if call:
             call.cancel()
 
-    def _ring(self) -> None:
+    def _wake_sender(self) -> None:
         if self._bell.empty():
             self._bell.put(None)
 
     def _enqueue(self, batch: Message, answer: Answer | None) -> int:
         batch.commands[0].notify = answer is not None
-        number = self._backlog.add(batch.SerializeToString())
+        self._last_command = number = self._backlog.add(batch.SerializeToString())
         if answer:
             self._awaited[number] = answer
         return number
@@ -273,23 +317,23 @@ class CommandStream:
                 if reply.warnings:
                     self._warnings.append(reply.warnings)
                 if reply.HasField("outcome") and not failure:
-                    failure = self._settle(reply.command, reply.outcome)
+                    failure = self._settle(reply)
             if self._unreported_bytes >= _REPORT_BYTES:
-                self._ring()
+                self._wake_sender()
             self._changed.notify_all()
         if failure:
             self._finish(failure)
 
-    def _settle(self, command: int, outcome: Message) -> Error | None:
+    def _settle(self, reply: Message) -> Error | None:
         """Returns the failure, if it is one."""
-        error = None
+        command, outcome, error = reply.command, reply.outcome, None
         if outcome.kind != outcome.SUCCEEDED:
             error = Error(outcome.error.message, outcome.error.code, failed=outcome.kind != outcome.REFUSED)
             if error.failed:
                 return error
         if answer := self._awaited.pop(command, None):
             answer.event_nanoseconds, answer.address = outcome.event_nanoseconds, outcome.address
-            answer.refusal, answer.device_seconds, answer.done = error, outcome.device_nanoseconds / 1e9, True
+            answer.refusal, answer.device_nanoseconds, answer.done = error, outcome.device_nanoseconds, True
         if error and (not answer or answer.left_to_others):
-            self._refusals.add(command, error)
+            self._refusals.add(command, reply.thread, error)
         return None

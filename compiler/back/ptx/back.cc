@@ -7,9 +7,11 @@
 #include <llvm/Target/TargetMachine.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "base/abi/cuda.h"
 #include "compiler/back/ptx/finish.h"
+#include "compiler/back/ptx/launch_state.h"
 #include "compiler/back/ptx/libdevice.h"
 #include "compiler/back/ptx/lower.h"
 #include "compiler/back/ptx/predicate_loads.h"
@@ -23,7 +25,7 @@ namespace hyb::back::ptx {
 namespace {
 
 constexpr const char* kEntryName = "hyb_kernel";
-constexpr const char* kArgumentsName = "hyb_arguments";
+using abi::cuda::kArgumentsName;
 
 // A shader was written for Vulkan, where any block that the device allows must run, however many registers that takes.
 std::uint32_t MostThreads(const Signature& signature) {
@@ -105,6 +107,12 @@ void MakeArgumentsAParameter(Module& module, std::uint32_t bytes) {
   kernel.AppendToList(kernel.Find(kEntryName), fmt::format(".param .align 16 .b8 {}[{}]", kArgumentsName, bytes));
 }
 
+void KeepArgumentsConstant(Module& module, std::uint32_t bytes) {
+  module.remove_if([](const Declaration& declaration) { return declaration.name == kArgumentsName; });
+  module.splice(llvm::find_if(module, std::mem_fn(&Declaration::is_function)),
+                Parse(fmt::format(".const .align 16 .b8 {}[{}];", kArgumentsName, bytes)));
+}
+
 struct Unit {
   llvm::Function& kernel;
   const Signature& signature;
@@ -164,13 +172,20 @@ absl::StatusOr<DeviceCode> Generate(llvm::Module& module, const Signature& signa
   HYB_ASSIGN_OR_RETURN(hub::Prepared prepared, hub::Prepare(module, options, run));
 
   Unit unit{*prepared.kernel, signature, libdevice};
-  DeviceCode code{
-      .properties = CudaProperties(), .reports = prepared.reports, .report_texts = std::move(prepared.report_texts)};
+  DeviceCode code{.properties = CudaProperties(),
+                  .reports = prepared.reports,
+                  .prints = prepared.prints,
+                  .report_texts = std::move(prepared.report_texts)};
   const auto emit = [&]() -> absl::Status {
     HYB_ASSIGN_OR_RETURN(const std::string text, EmitPtx(module, device));
     Module ptx = Parse(text);
     RemoveUnreachable(ptx, kEntryName);
-    if (signature.argument_bytes != 0) MakeArgumentsAParameter(ptx, signature.argument_bytes);
+    if (!LeavesRoomForHeader(signature.argument_bytes, signature)) {
+      KeepArgumentsConstant(ptx, signature.argument_bytes);
+      std::get<CudaProperties>(code.properties).constant_arguments = true;
+    } else if (signature.argument_bytes != 0) {
+      MakeArgumentsAParameter(ptx, signature.argument_bytes);
+    }
     HYB_ASSIGN_OR_RETURN(code, Finish(std::move(ptx), kEntryName, signature, device, form, std::move(code)));
     return absl::OkStatus();
   };

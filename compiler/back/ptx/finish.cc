@@ -63,7 +63,9 @@ absl::StatusOr<DeviceCode> Finish(Module module, const std::string& entry, const
   properties.entry = entry;
   properties.cooperative = llvm::any_of(module, WaitsForGrid);
   AlignSharedArrays(module);
-  HYB_RETURN_IF_ERROR(AddLaunchState(module, entry, signature.variables.size()));
+  properties.constant_header =
+      code.route == Route::kNative && !LeavesRoomForHeader(ParameterBytes(signature), signature);
+  HYB_RETURN_IF_ERROR(AddLaunchState(module, entry, signature, properties.constant_header));
 
   code.image = Print(module);
   hub::Dump("kernel.ptx", code.image);

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringRef.h>
 #include <llvm/ADT/StringSet.h>
 
+#include <functional>
 #include <map>
 
 #include "base/abi/cuda.h"
@@ -11,6 +12,7 @@
 namespace hyb::back::ptx {
 namespace {
 
+using abi::cuda::kHeaderName;
 using abi::cuda::LaunchHeader;
 
 // How a function comes by a value that depends on the launch. In `code`, {0} is the register that takes the value,
@@ -54,7 +56,7 @@ Values ValuesOf(std::size_t variable_count) {
 }
 
 // Returns whether the function reads any of the values.
-bool DefineValues(Declaration& function, const Values& values) {
+bool DefineValues(Declaration& function, const Values& values, std::string_view space) {
   std::map<std::string, const Value*> used;
   for (Token& token : function.tokens) {
     if (const auto found = values.find(token.text); found != values.end()) {
@@ -67,8 +69,8 @@ bool DefineValues(Declaration& function, const Values& values) {
   std::string code = "\n.reg .b32 %hyb_native;";
   for (const auto& [name, value] : used) {
     code += fmt::format("\n.reg .b{} {};\n", value->bits, name);
-    code +=
-        fmt::format(fmt::runtime(value->code), name, kernel ? "ld.param" : "ld", kernel ? "hyb_launch" : "%hyb_state");
+    code += fmt::format(fmt::runtime(value->code), name, kernel ? fmt::format("ld{}", space) : "ld",
+                        kernel ? kHeaderName : "%hyb_state");
   }
   function.Insert(function.Find("{") + 1, code);
   return true;
@@ -83,7 +85,7 @@ void PassStateInCall(Declaration& function, std::size_t call, const llvm::String
 }
 
 // Only a kernel can name its parameters, so every other function is handed the address of the hidden one.
-void PassStateDown(Module& module) {
+void PassStateDown(Module& module, std::string_view space) {
   llvm::StringSet<> external;
   for (const Declaration& declaration : module) {
     if (declaration.Says(".extern")) external.insert(declaration.name);
@@ -99,21 +101,52 @@ void PassStateDown(Module& module) {
       }
     }
     if (function.Says(".entry")) {
-      function.Insert(
-          function.Find("{") + 1,
-          "\n.reg .b64 %hyb_state;\nmov.u64 %hyb_state, hyb_launch; cvta.param.u64 %hyb_state, %hyb_state;");
+      function.Insert(function.Find("{") + 1,
+                      fmt::format("\n.reg .b64 %hyb_state;\nmov.u64 %hyb_state, {}; cvta{}.u64 %hyb_state, %hyb_state;",
+                                  kHeaderName, space));
     } else {
       function.AppendToList(function.Find(function.name), ".reg .b64 %hyb_state");
     }
   }
 }
 
+// All but the first block pass it by a branch on uniform registers.
+std::string MarkingCode(std::string_view space) {
+  return fmt::format(R"(
+{{
+.reg .b32 %hyb_id, %hyb_part; .reg .b64 %hyb_mark; .reg .pred %hyb_other;
+mov.u32 %hyb_id, %ctaid.x;
+mov.u32 %hyb_part, %ctaid.y; or.b32 %hyb_id, %hyb_id, %hyb_part;
+mov.u32 %hyb_part, %ctaid.z; or.b32 %hyb_id, %hyb_id, %hyb_part;
+setp.ne.u32 %hyb_other, %hyb_id, 0;
+@%hyb_other bra.uni $hyb_marked;
+mov.u32 %hyb_id, %tid.x;
+mov.u32 %hyb_part, %tid.y; or.b32 %hyb_id, %hyb_id, %hyb_part;
+mov.u32 %hyb_part, %tid.z; or.b32 %hyb_id, %hyb_id, %hyb_part;
+setp.ne.u32 %hyb_other, %hyb_id, 0;
+ld{0}.u64 %hyb_mark, [{1}+{2}];
+ld{0}.u32 %hyb_part, [{1}+{3}];
+@!%hyb_other st.volatile.global.u32 [%hyb_mark], %hyb_part;
+$hyb_marked:
+}})",
+                     space, kHeaderName, offsetof(LaunchHeader, mark_address), offsetof(LaunchHeader, mark));
+}
+
+std::size_t HeaderBytes(const Signature& signature) {
+  return sizeof(LaunchHeader) + signature.variables.size() * sizeof(std::uint64_t);
+}
+
 }  // namespace
+
+bool LeavesRoomForHeader(std::uint64_t parameter_bytes, const Signature& signature) {
+  return RoundUp(parameter_bytes, alignof(LaunchHeader)) + HeaderBytes(signature) <= kMaxParameterBytes;
+}
 
 std::string VariableRegister(std::size_t index) { return fmt::format("%hyb_variable_{}_", index); }
 
-absl::Status AddLaunchState(Module& module, const std::string& entry, std::size_t variable_count) {
-  const Values values = ValuesOf(variable_count);
+absl::Status AddLaunchState(Module& module, const std::string& entry, const Signature& signature, bool constant) {
+  const Values values = ValuesOf(signature.variables.size());
+  const std::string_view space = constant ? ".const" : ".param";
   bool needed_below = false;
   for (Declaration& function : module) {
     if (!function.is_definition()) continue;
@@ -121,14 +154,16 @@ absl::Status AddLaunchState(Module& module, const std::string& entry, std::size_
     for (const char* vector : {"%ctaid", "%nctaid", "%clusterid", "%nclusterid"}) {
       if (function.Mentions(vector)) return Unimplemented("inline PTX must read {} one axis at a time", vector);
     }
-    needed_below |= DefineValues(function, values) && function.name != entry;
+    needed_below |= DefineValues(function, values, space) && function.name != entry;
   }
-  if (needed_below) PassStateDown(module);
-  const std::string parameter =
-      fmt::format(".param .align 8 .b8 hyb_launch[{}]", sizeof(LaunchHeader) + variable_count * sizeof(std::uint64_t));
+  if (needed_below) PassStateDown(module, space);
+  const std::string header = fmt::format("{} .align 8 .b8 {}[{}]", space, kHeaderName, HeaderBytes(signature));
   for (Declaration& kernel : module) {
-    if (kernel.name == entry) kernel.AppendToList(kernel.Find(entry), parameter);
+    if (kernel.name != entry) continue;
+    if (kernel.is_definition()) kernel.Insert(kernel.Find("{") + 1, MarkingCode(space));
+    if (!constant) kernel.AppendToList(kernel.Find(entry), header);
   }
+  if (constant) module.splice(llvm::find_if(module, std::mem_fn(&Declaration::is_function)), Parse(header + ";"));
   return absl::OkStatus();
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/signature.h"
 #include "base/status.h"
 #include "compiler/back/ptx/module.h"
 
@@ -14,8 +15,10 @@ namespace hyb::back::ptx {
 inline constexpr std::string_view kReportRegister = "%hyb_report";  // A global address, which is a generic one too.
 std::string VariableRegister(std::size_t index);                    // Likewise, of Signature::variables[index].
 
-// Afterwards `entry` takes the hidden parameter, those registers are set wherever they are read, and the ids and
-// counts of blocks and clusters are those of the whole grid.
-absl::Status AddLaunchState(Module& module, const std::string& entry, std::size_t variable_count);
+bool LeavesRoomForHeader(std::uint64_t parameter_bytes, const Signature& signature);
+
+// Afterwards `entry` takes the hidden parameter, or finds it in `constant` memory, and leaves its mark. Those registers
+// are set wherever they are read, and the ids and counts of blocks and clusters are those of the whole grid.
+absl::Status AddLaunchState(Module& module, const std::string& entry, const Signature& signature, bool constant);
 
 }  // namespace hyb::back::ptx

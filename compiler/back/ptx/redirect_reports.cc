@@ -177,6 +177,7 @@ void RedirectReports(Module& module, DeviceCode& code) {
   const bool prints = Find(module, "vprintf") != nullptr;
   const bool asserts = Find(module, "__assertfail") != nullptr;
   code.reports = prints || asserts;
+  code.prints = prints;
   if (!code.reports) return;
   const Strings strings = FindStrings(module);
   if (asserts)

@@ -111,6 +111,7 @@ absl::StatusOr<DeviceCode> Generate(llvm::Module& module, const Signature&, cons
                     .properties = CpuProperties{.scratch_bytes = unit.scratch_bytes},
                     .static_shared_bytes = static_cast<std::uint32_t>(unit.static_shared_bytes),
                     .reports = prepared.reports,
+                    .prints = prepared.prints,
                     .report_texts = std::move(prepared.report_texts)};
 }
 

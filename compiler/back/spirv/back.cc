@@ -134,8 +134,10 @@ absl::StatusOr<DeviceCode> Generate(llvm::Module& module, const Signature& signa
                                        .keeps_math = [&](std::string_view name) { return KeepsMath(name, device); },
                                        .keeps_loose_math = KeepsLooseMath};
   HYB_ASSIGN_OR_RETURN(hub::Prepared prepared, hub::Prepare(module, options, run));
-  Lowering lowering{*prepared.kernel, signature, block, device,
-                    DeviceCode{.reports = prepared.reports, .report_texts = std::move(prepared.report_texts)}};
+  Lowering lowering{
+      *prepared.kernel, signature, block, device,
+      DeviceCode{
+          .reports = prepared.reports, .prints = prepared.prints, .report_texts = std::move(prepared.report_texts)}};
   lowering.takes_turns = prepared.takes_turns;
   const hub::Pipeline<Lowering> pipeline = {"spirv", kPasses, Promises()};
   HYB_RETURN_IF_ERROR(hub::Run(pipeline, lowering, module, run, [&] { return EmitImage(lowering); }));

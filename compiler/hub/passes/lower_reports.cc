@@ -54,6 +54,7 @@ void LowerPrint(Unit& unit, llvm::CallInst& call) {
                     [](llvm::Value* choice) { return llvm::isa<llvm::Constant>(choice) && ConstantString(choice); })) {
     return;
   }
+  unit.prints = true;
   ReportWriter writer(call);
   llvm::IRBuilderBase& builder = writer.builder();
   llvm::Value* result = builder.getInt32(0);

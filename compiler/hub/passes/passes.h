@@ -22,6 +22,7 @@ struct Unit {
   const PrepareOptions& options;
   Optimizer optimizer;
   std::vector<std::string> report_texts;
+  bool prints = false;
   bool takes_turns = false;
 };
 

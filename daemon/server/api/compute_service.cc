@@ -103,6 +103,7 @@ grpc::Status ComputeService::OpenContext(grpc::ServerContext* call, const v1::Op
                          ServedContext::Open(runtime_, tenant, request->device(), request->trace()));
     *response->mutable_device() = proto::ToProto(context->device());
     response->set_linger_ms(runtime_.limits.linger.count());
+    HYB_ASSIGN_OR_RETURN(*response->mutable_ring_ticket(), context->IssueRingTicket());
     HYB_ASSIGN_OR_RETURN(*response->mutable_id(), contexts_.Add(std::move(context)));
     return absl::OkStatus();
   });

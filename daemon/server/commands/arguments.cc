@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "base/command_rules.h"
 #include "base/field.h"
 #include "proto/convert.h"
 
@@ -53,21 +54,14 @@ std::optional<std::string> FindMissing(const Type& type, const Value& value, std
   return std::nullopt;
 }
 
-// Whether a struct's bytes give one of its pointers a value that is no address on the device, such as one on the host.
-bool HasStrayPointer(const Type& type, std::string_view bytes, const ClientBuffers& buffers) {
-  if (type.kind == Type::Kind::kPointer) {
-    std::uint64_t address = 0;
-    bytes.copy(reinterpret_cast<char*>(&address), sizeof(address));
-    return address != 0 && !buffers.is_located(address);
+void FindPointers(const Type& type, std::uint32_t offset, std::vector<std::uint32_t>& offsets) {
+  if (type.kind == Type::Kind::kPointer) offsets.push_back(offset);
+  if (type.kind == Type::Kind::kArray && type.element().kind != Type::Kind::kScalar && type.stride != 0) {
+    for (std::uint64_t index = 0; index < type.count; ++index)
+      FindPointers(type.element(), offset + index * type.stride, offsets);
   }
-  if (type.kind == Type::Kind::kArray && type.element().kind != Type::Kind::kScalar) {
-    for (std::uint64_t index = 0; index < type.count; ++index) {
-      if (HasStrayPointer(type.element(), bytes.substr(index * type.stride), buffers)) return true;
-    }
-  }
-  return type.kind == Type::Kind::kStruct && std::ranges::any_of(type.members, [&](const Member& member) {
-           return HasStrayPointer(member.type, bytes.substr(member.offset), buffers);
-         });
+  if (type.kind != Type::Kind::kStruct) return;
+  for (const Member& member : type.members) FindPointers(member.type, offset + member.offset, offsets);
 }
 
 bool HasOnly(const Type& type, const std::function<bool(const Type&)>& kind) {
@@ -98,8 +92,8 @@ bool SuitsRecords(const Type& pointee, std::uint64_t record_bytes) {
 
 class Packer {
  public:
-  Packer(const Signature& signature, const ClientBuffers& buffers)
-      : signature_(signature), buffers_(buffers), block_(signature.argument_bytes) {}
+  Packer(const Signature& signature, const ClientBuffers& buffers, bool prepares)
+      : signature_(signature), buffers_(buffers), prepares_(prepares), block_(signature.argument_bytes) {}
 
   absl::Status Add(const std::string& name, std::size_t position, const v1::Argument& argument) {
     HYB_ASSIGN_OR_RETURN(ArgumentField place, Find(name, position));
@@ -123,6 +117,12 @@ class Packer {
         (place.in_uniform_block || std::ranges::count(result_.buffers, offset, &CheckedArguments::Buffer::slot) == 0);
     if (value.AnyGiven(offset, type.size) && !fills_null) {
       return InvalidArgument("argument '{}' of {} is given twice", name_, signature_.name);
+    }
+    if (prepares_) {
+      worker::Recipe::Value& noted = result_.recipe.emplace_back();
+      noted.set_subject(proto::ToUtf8(Subject(type)));
+      noted.set_offset(offset);
+      recipe_blocks_.push_back(place.in_uniform_block ? &parameter : nullptr);
     }
     switch (argument.value_case()) {
       case v1::Argument::kNumber: return AddNumber(argument.number(), type, value, offset);
@@ -152,6 +152,13 @@ class Packer {
       SetBindingSize(parameter, uniform->second.bytes.size());
       result_.uniforms.push_back({parameter.offset, std::move(uniform->second.bytes)});
     }
+    for (std::size_t at = 0; at < recipe_blocks_.size(); ++at) {
+      const Parameter* const block = recipe_blocks_[at];
+      const auto uniform = block != nullptr
+                               ? std::ranges::find(result_.uniforms, block->offset, &CheckedArguments::Uniform::slot)
+                               : result_.uniforms.end();
+      result_.recipe[at].set_step(uniform - result_.uniforms.begin());
+    }
     result_.block = std::move(block_.bytes);
     return std::move(result_);
   }
@@ -171,15 +178,19 @@ class Packer {
     return ArgumentField{&parameter, {&parameter.type, 0}};
   }
 
+  std::string Subject(const Type& type) const {
+    return fmt::format("argument '{}' of {} is {}", name_, signature_.name, type.name);
+  }
+
   absl::Status Wrong(const Type& type, std::string_view problem) const {
-    return InvalidArgument("argument '{}' of {} is {}, but {}", name_, signature_.name, type.name, problem);
+    return InvalidArgument("{}, but {}", Subject(type), problem);
   }
 
   void SetBindingSize(const Parameter& parameter, std::uint64_t bytes) {
     block_.Set(parameter.offset + sizeof(std::uint64_t), LowBytes(bytes));
   }
 
-  absl::Status AddNumber(const v1::Number& message, const Type& type, Value& value, std::uint64_t offset) const {
+  absl::Status AddNumber(const v1::Number& message, const Type& type, Value& value, std::uint64_t offset) {
     if (type.kind == Type::Kind::kPointer) return Wrong(type, "a number was given instead of a buffer");
     const std::optional<Scalar> scalar = SoleScalar(type);
     if (!scalar || SizeOf(*scalar) != type.size) return Wrong(type, "a single number was given");
@@ -187,6 +198,12 @@ class Packer {
     const absl::StatusOr<std::uint64_t> bits = Encode(*scalar, number);
     if (!bits.ok()) return Wrong(type, Message(bits.status()));
     value.Set(offset, LowBytes(*bits, type.size));
+    if (prepares_) {
+      worker::Recipe::Value::Number& noted = *result_.recipe.back().mutable_number();
+      noted.set_scalar(static_cast<v1::ScalarType>(*scalar));
+      noted.set_is_real(std::holds_alternative<double>(number));
+      noted.set_is_unsigned(std::holds_alternative<std::uint64_t>(number));
+    }
     return absl::OkStatus();
   }
 
@@ -199,8 +216,18 @@ class Packer {
     if (data.size() != type.size && !padded) {
       return Wrong(type, fmt::format("{} bytes were given instead of {}", data.size(), type.size));
     }
-    if (HasStrayPointer(type, data, buffers_)) {
-      return Wrong(type, "one of its pointers is neither null nor the address of one of the context's buffers");
+    std::vector<std::uint32_t> pointers;
+    FindPointers(type, 0, pointers);
+    for (const std::uint32_t pointer : pointers) {
+      std::uint64_t address = 0;
+      data.copy(reinterpret_cast<char*>(&address), sizeof(address), pointer);
+      if (address != 0 && !buffers_.is_located(address)) return Wrong(type, kStrayPointerRefusal);
+    }
+    if (prepares_) {
+      worker::Recipe::Value::Data& noted = *result_.recipe.back().mutable_data();
+      noted.set_given_bytes(data.size());
+      noted.set_kept_bytes(type.size);
+      noted.mutable_pointers()->Add(pointers.begin(), pointers.end());
     }
     value.Set(offset, std::string_view(data).substr(0, type.size));
     whole_structs_.insert(place.parameter);
@@ -213,36 +240,36 @@ class Packer {
     const Type& type = *place.field.type;
     const bool bound = parameter.binding && !place.in_uniform_block;
     value.Set(slot, LowBytes(0));
-    if (buffer.buffer() == 0) {
-      return bound && !parameter.optional ? Wrong(type, "a null pointer was given") : absl::OkStatus();
+    const Type& pointee = type.element();
+    const bool uniform = bound && parameter.binding->uniform;
+    const bool nullable = !bound || parameter.optional;
+    const SliceRule rule{.alignment = bound ? kBindingAlignment : SizeOf(SoleScalar(pointee).value_or(Scalar::kUint8)),
+                         .least_bytes = uniform ? pointee.size : 0};
+    if (prepares_) {
+      if (place.in_uniform_block) return Unimplemented("a launch with a buffer in a uniform block cannot be prepared");
+      worker::Recipe::Value::Buffer& noted = *result_.recipe.back().mutable_buffer();
+      noted.set_alignment(rule.alignment);
+      noted.set_least_bytes(rule.least_bytes);
+      noted.set_bound(bound);
+      noted.set_nullable(nullable);
     }
+    if (buffer.buffer() == 0) return nullable ? absl::OkStatus() : Wrong(type, kNullRefusal);
     const ClientHandle handle{buffer.buffer()};
     const absl::StatusOr<std::uint64_t> size = buffers_.size(handle);
     if (!size.ok()) return Annotate(size.status(), fmt::format("argument '{}' of {}", name_, signature_.name));
-    const Type& pointee = type.element();
     if (const std::optional<Scalar> held = proto::FromProto(buffer.element()); held && !Suits(pointee, *held)) {
       return Wrong(type, fmt::format("the buffer holds {}{}", NameOf(*held),
                                      SoleScalar(pointee) ? "" : "; give records, or bytes"));
     }
-    const bool uniform = bound && parameter.binding->uniform;
     const bool is_fixed_block = bound && ElementsOf(pointee).type == &pointee;
     if (!is_fixed_block && !SuitsRecords(pointee, buffer.record_bytes())) {
       return Wrong(type, fmt::format("its elements take {} bytes, and the buffer's records {}",
                                      ElementsOf(pointee).stride, buffer.record_bytes()));
     }
-    if (buffer.offset() > *size) {
-      return Wrong(type, fmt::format("its offset {} is past the buffer's {} bytes", buffer.offset(), *size));
-    }
-    const std::size_t alignment = bound ? kBindingAlignment : SizeOf(SoleScalar(pointee).value_or(Scalar::kUint8));
-    if (buffer.offset() % alignment != 0) {
-      return Wrong(type, fmt::format("its offset {} is not a multiple of {}", buffer.offset(), alignment));
-    }
     const std::uint64_t rest = *size - buffer.offset();
     const std::uint64_t bytes = buffer.has_bytes() ? buffer.bytes() : rest;
-    if (bytes > rest) return Wrong(type, fmt::format("its slice of {} bytes ends past the buffer's {}", bytes, *size));
-    if (uniform && bytes < pointee.size) {
-      return Wrong(type, fmt::format("the buffer has {} bytes of the {} that it needs", bytes, pointee.size));
-    }
+    if (const absl::Status fits = CheckSlice(rule, *size, buffer.offset(), bytes); !fits.ok())
+      return Wrong(type, Message(fits));
     if (bound) SetBindingSize(parameter, bytes);
     if (!uniform) result_.longest_buffer = std::max(result_.longest_buffer.value_or(0), ElementCount(type, bytes));
     if (place.in_uniform_block) {
@@ -257,7 +284,9 @@ class Packer {
 
   const Signature& signature_;
   const ClientBuffers& buffers_;
+  const bool prepares_;
   Value block_;
+  std::vector<const Parameter*> recipe_blocks_;  // For each of the recipe's values, its uniform block or null.
   std::map<const Parameter*, Value> uniforms_;
   std::set<const Parameter*> whole_structs_;  // Parameters that were given as bytes.
   std::string_view name_;                     // Of the argument at hand.
@@ -267,8 +296,9 @@ class Packer {
 }  // namespace
 
 absl::StatusOr<CheckedArguments> CheckArguments(const Arguments& arguments, const Arguments& inputs,
-                                                const Signature& signature, const ClientBuffers& buffers) {
-  Packer packer(signature, buffers);
+                                                const Signature& signature, const ClientBuffers& buffers,
+                                                bool prepares) {
+  Packer packer(signature, buffers, prepares);
   std::size_t position = 0;
   for (const v1::Argument& argument : arguments) {
     if (argument.has_input() && std::cmp_greater_equal(argument.input(), inputs.size())) {
@@ -289,9 +319,7 @@ absl::StatusOr<CheckedArguments> CheckArgumentBlock(const v1::Launch& launch, co
     return InvalidArgument("with a block of arguments, {} has no default grid: give the grid or the threads",
                            signature.name);
   }
-  std::uint64_t bytes = 0;
-  for (const Parameter& parameter : signature.parameters)
-    bytes = std::max(bytes, parameter.offset + parameter.type.size);
+  const std::uint64_t bytes = ParameterBytes(signature);
   // A client's struct may end in padding.
   const std::string& given = launch.argument_block();
   if (given.size() < bytes || given.size() > RoundUp(bytes, 16)) {
@@ -300,6 +328,9 @@ absl::StatusOr<CheckedArguments> CheckArgumentBlock(const v1::Launch& launch, co
   }
   CheckedArguments checked{.block = given.substr(0, bytes)};
   checked.block.resize(signature.argument_bytes);
+  worker::Recipe::Value::Data& noted = *checked.recipe.emplace_back().mutable_data();
+  noted.set_given_bytes(given.size());
+  noted.set_kept_bytes(bytes);
   return checked;
 }
 

@@ -11,6 +11,7 @@
 #include "base/status.h"
 #include "daemon/server/commands/handles.h"
 #include "hyb/v1/command.pb.h"
+#include "hyb/worker/executor.pb.h"
 
 namespace hyb::server {
 
@@ -37,6 +38,9 @@ struct CheckedArguments {
   std::vector<Buffer> buffers;
   std::vector<Uniform> uniforms;
   std::optional<std::uint64_t> longest_buffer;  // In elements.
+  // For a launch that is prepared: how each argument came to its place. A step is an index in `uniforms`, or their
+  // number for the block.
+  std::vector<worker::Recipe::Value> recipe;
 };
 
 // What checking needs to know of a context's buffers.
@@ -48,7 +52,8 @@ struct ClientBuffers {
 
 // An argument that names an input has the value of that one of `inputs`.
 absl::StatusOr<CheckedArguments> CheckArguments(const Arguments& arguments, const Arguments& inputs,
-                                                const Signature& signature, const ClientBuffers& buffers);
+                                                const Signature& signature, const ClientBuffers& buffers,
+                                                bool prepares);
 
 // For a launch that brings its parameters as one block.
 absl::StatusOr<CheckedArguments> CheckArgumentBlock(const v1::Launch& launch, const Signature& signature);

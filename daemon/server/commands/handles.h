@@ -5,10 +5,10 @@
 
 namespace hyb::server {
 
-// What a client calls a buffer, queue, event or graph. The client picks it, and no executor ever sees it.
+// What a client calls a buffer, queue, graph or prepared command. The client picks it.
 enum class ClientHandle : std::uint64_t {};
 
-// What an executor calls a buffer, kernel or event. hybd picks it, and no client ever sees it.
+// What an executor calls a buffer or kernel. hybd picks it, and no client ever sees it.
 enum class ExecutorHandle : std::uint64_t {};
 
 // For a message to the client.

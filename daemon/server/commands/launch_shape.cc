@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/command_rules.h"
 #include "proto/convert.h"
 
 namespace hyb::server {
@@ -71,10 +72,7 @@ absl::Status SetGrid(const v1::LaunchShape& shape, std::optional<std::uint64_t> 
   for (std::size_t axis = 0; axis < 3; ++axis) {
     std::uint64_t blocks = shape.has_grid() ? given[axis] : DivideRoundingUp(given[axis], checked.block[axis]);
     if (by_buffer && axis == 0) blocks = DivideRoundingUp(longest_buffer.value_or(1), Volume(checked.block));
-    if (blocks > kMaxGrid[axis]) {
-      return InvalidArgument("the grid has {} blocks in {}; the limit is {}", blocks, kAxes[axis], kMaxGrid[axis]);
-    }
-    checked.grid[axis] = static_cast<std::uint32_t>(blocks);
+    HYB_ASSIGN_OR_RETURN(checked.grid[axis], GridSide(axis, blocks));
   }
   return absl::OkStatus();
 }
@@ -125,12 +123,7 @@ absl::Status CheckCluster(const Shape& cluster, const Shape& grid, const DeviceI
     return InvalidArgument("the cluster is {}, but device {} runs at most {} blocks in one", ToString(cluster),
                            device.id(), limit);
   }
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (grid[axis] % cluster[axis] != 0) {
-      return InvalidArgument("the grid {} is not made of whole clusters of {}", ToString(grid), ToString(cluster));
-    }
-  }
-  return absl::OkStatus();
+  return CheckWholeClusters(grid, cluster);
 }
 
 }  // namespace
@@ -159,7 +152,8 @@ absl::StatusOr<CheckedShape> CheckShape(const v1::LaunchShape& shape, const Sign
   }
   if (shape.has_cluster()) {
     checked.cluster = proto::FromProto(shape.cluster());
-    HYB_RETURN_IF_ERROR(CheckCluster(*checked.cluster, checked.grid, device));
+    HYB_RETURN_IF_ERROR(
+        CheckCluster(*checked.cluster, shape.has_grid_buffer() ? *checked.cluster : checked.grid, device));
   }
   return checked;
 }

@@ -17,14 +17,14 @@ class LaunchTranslator {
                    DeviceMemory& memory, const HandleTable<BufferPointer>& buffers)
       : device_(device), limits_(limits), modules_(modules), loader_(loader), memory_(memory), buffers_(buffers) {}
 
-  // Refuses a launch that needs more shared memory than the device has.
-  absl::StatusOr<ModuleLoader::Code> Load(const KernelRecord& kernel, const CheckedShape& shape);
-
-  // `inputs` are those of the replay that the launch is a step of.
-  absl::Status Translate(const v1::Launch& request, const Arguments& inputs, Plan& plan);
+  // `inputs` are those of the replay that the launch is a step of. With a `recipe` to fill in, the launch is
+  // prepared, and leaves its buffers to each repeat.
+  absl::Status Translate(const v1::Launch& request, const Arguments& inputs, Plan& plan,
+                         worker::Recipe* recipe = nullptr);
 
  private:
   ClientBuffers ForChecking();
+  absl::Status SetGridBuffer(const v1::BufferArgument& place, worker::Operation::Launch& launch) const;
   absl::StatusOr<ExecutorHandle> WriteUniform(std::size_t position, std::string bytes, Plan& plan);
 
   const DeviceInfo& device_;

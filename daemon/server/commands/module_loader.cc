@@ -1,8 +1,15 @@
 #include "daemon/server/commands/module_loader.h"
 
+#include "base/command_rules.h"
 #include "proto/convert.h"
 
 namespace hyb::server {
+namespace {
+
+// Past this many of a context's kernels at once, its stream waits.
+constexpr std::size_t kMaxUnderWay = 32;
+
+}  // namespace
 
 CompileRequest GenerateRequest(const KernelRecord& kernel, const CheckedShape& shape, const DeviceInfo& device) {
   CompileRequest request{.analysis = kernel.analysis};
@@ -16,30 +23,72 @@ CompileRequest GenerateRequest(const KernelRecord& kernel, const CheckedShape& s
   return request;
 }
 
+absl::StatusOr<std::uint32_t> ModuleLoader::Code::CheckLaunch(const KernelRecord& kernel, const CheckedShape& shape,
+                                                              const DeviceInfo& device) const {
+  HYB_ASSIGN_OR_RETURN(const std::uint32_t own_bytes, static_shared_bytes.get());
+  HYB_RETURN_IF_ERROR(CheckSharedMemory(kernel.signature.name, own_bytes, shape.shared_bytes, device));
+  return own_bytes + shape.shared_bytes;
+}
+
 absl::StatusOr<ModuleLoader::Code> ModuleLoader::LoadCode(const KernelRecord& kernel, const CheckedShape& shape) {
   const bool any_block = device_.kind == DeviceKind::kCuda;
   VariantKey key(&kernel, any_block ? kUnitShape : shape.block, shape.constants);
   auto& variants = loaded_[kernel.module].variants;
-  if (const auto found = variants.find(key); found != variants.end()) return found->second;
-
-  sink_.Flush();  // The device can work meanwhile.
-  const absl::StatusOr<CompileCache::Result> compiled = compile_(GenerateRequest(kernel, shape, device_));
-  // What the source is to blame for comes with its line instead.
-  if (absl::IsUnimplemented(compiled.status()) || absl::IsInvalidArgument(compiled.status())) return compiled.status();
-  if (!compiled.ok()) return Annotate(compiled.status(), "kernel " + kernel.signature.name);
-  const CompileCache::Result& result = *compiled;
-
-  const Code code{code_ids_.Next(), result->code().static_shared_bytes()};
-  if (code.static_shared_bytes > device_.limits.shared_bytes) {
-    return ResourceExhausted("{} needs {} bytes of shared memory, but device {} has {}", kernel.signature.name,
-                             code.static_shared_bytes, device_.id(), device_.limits.shared_bytes);
+  if (const auto found = variants.find(key); found != variants.end()) {
+    if (!found->second.is_settled() || found->second.static_shared_bytes.get().ok()) return found->second;
+    Release(variants.extract(found).mapped().id);  // A quota, for one, may allow it now.
   }
-  worker::Operation operation;
-  operation.mutable_load()->set_kernel(Wire(code.id));
-  *operation.mutable_load()->mutable_signature() = proto::ToProto(kernel.signature);
-  *operation.mutable_load()->mutable_code() = result->code();
-  HYB_RETURN_IF_ERROR(sink_.Call(operation).status());
+  std::erase_if(under_way_, std::mem_fn(&Code::is_settled));
+  if (under_way_.size() == kMaxUnderWay) {
+    sink_.Flush();
+    under_way_.front().static_shared_bytes.wait();
+    under_way_.pop_front();
+  }
+
+  Code code{code_ids_.Next()};
+  worker::Operation::Expect expected;
+  expected.set_kernel(Wire(code.id));
+  expected.set_name(proto::ToUtf8(kernel.signature.name));
+  HYB_ASSIGN_OR_RETURN(OperationSink::Delivery deliver, sink_.Expect(expected));
+  try {
+    code.static_shared_bytes = std::async(
+        std::launch::async, [this, request = GenerateRequest(kernel, shape, device_),
+                             signature = proto::ToProto(kernel.signature), deliver = std::move(deliver)]() mutable {
+          // A future keeps its function, which should not keep the socket.
+          return Generate(std::move(request), v1::Signature(std::move(signature)), std::exchange(deliver, nullptr));
+        });
+  } catch (const std::system_error& error) {
+    Release(code.id);
+    return ResourceExhausted("the server cannot start another thread: {}", error.what());
+  }
+  under_way_.push_back(code);
   return variants.emplace(std::move(key), code).first->second;
+}
+
+absl::StatusOr<std::uint32_t> ModuleLoader::Generate(CompileRequest request, const v1::Signature& signature,
+                                                     const OperationSink::Delivery& deliver) const {
+  const absl::StatusOr<CompileCache::Result> compiled = compile_(std::move(request));
+  absl::Status status = compiled.status();
+  if (status.ok()) {
+    status = CheckSharedMemory(signature.name(), (*compiled)->code().static_shared_bytes(), 0, device_);
+  } else if (!absl::IsUnimplemented(status) && !absl::IsInvalidArgument(status)) {
+    status = Annotate(status, "kernel " + signature.name());  // What the source is to blame for comes with its line.
+  }
+  worker::Load load;
+  *load.mutable_error() = proto::ToProto(status);
+  if (status.ok()) {
+    *load.mutable_signature() = signature;
+    *load.mutable_code() = (*compiled)->code();
+  }
+  status.Update(deliver(load));
+  HYB_RETURN_IF_ERROR(status);
+  return load.code().static_shared_bytes();
+}
+
+void ModuleLoader::Release(ExecutorHandle code) {
+  worker::Operation operation;
+  operation.mutable_release()->set_kernel(Wire(code));
+  sink_.Post(operation);
 }
 
 absl::StatusOr<BufferPointer> ModuleLoader::LoadVariable(std::uint64_t module, const std::string& name) {
@@ -79,11 +128,7 @@ absl::Status ModuleLoader::Initialize(const Variable& variable, const Variables&
 }
 
 void ModuleLoader::Unload(std::uint64_t module) {
-  for (const auto& [key, code] : loaded_[module].variants) {
-    worker::Operation operation;
-    operation.mutable_release()->set_kernel(Wire(code.id));
-    sink_.Post(operation);
-  }
+  for (const auto& [key, code] : loaded_[module].variants) Release(code.id);
   loaded_.erase(module);
 }
 

@@ -1,6 +1,9 @@
 // Puts a module's code and variables into the executor, as launches come to need them.
 #pragma once
 
+#include <chrono>
+#include <deque>
+#include <future>
 #include <map>
 #include <memory>
 #include <tuple>
@@ -18,13 +21,22 @@ class ModuleLoader {
  public:
   struct Code {
     ExecutorHandle id{};
-    std::uint32_t static_shared_bytes = 0;
+    // Known once the code has been generated and loaded. An error is the refusal of its launches.
+    std::shared_future<absl::StatusOr<std::uint32_t>> static_shared_bytes;
+
+    bool is_settled() const {
+      return static_shared_bytes.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    }
+    // Waits. Gives all the shared memory that a block of this shape takes, or the refusal of its launch.
+    absl::StatusOr<std::uint32_t> CheckLaunch(const KernelRecord& kernel, const CheckedShape& shape,
+                                              const DeviceInfo& device) const;
   };
 
   ModuleLoader(OperationSink& sink, const DeviceInfo& device, ModuleTable& modules, DeviceMemory& memory,
                CompileFunction compile)
       : sink_(sink), device_(device), modules_(modules), memory_(memory), compile_(std::move(compile)) {}
 
+  // Does not wait for the compiler, so that only the queues that need the code do.
   absl::StatusOr<Code> LoadCode(const KernelRecord& kernel, const CheckedShape& shape);
   absl::StatusOr<BufferPointer> LoadVariable(std::uint64_t module, const std::string& name);
   void Unload(std::uint64_t module);
@@ -38,6 +50,9 @@ class ModuleLoader {
     Variables variables;
   };
 
+  absl::StatusOr<std::uint32_t> Generate(CompileRequest request, const v1::Signature& signature,
+                                         const OperationSink::Delivery& deliver) const;
+  void Release(ExecutorHandle code);
   absl::Status Initialize(const Variable& variable, const Variables& buffers);
 
   OperationSink& sink_;
@@ -47,6 +62,7 @@ class ModuleLoader {
   const CompileFunction compile_;
   std::map<std::uint64_t, Loaded> loaded_;
   ExecutorHandles code_ids_;
+  std::deque<Code> under_way_;  // Each has a thread, which its last copy waits for.
 };
 
 }  // namespace hyb::server

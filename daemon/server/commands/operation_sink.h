@@ -1,6 +1,7 @@
 // Where checked operations go.
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "base/status.h"
@@ -19,6 +20,11 @@ class OperationSink {
   virtual absl::StatusOr<std::string> Call(const worker::Operation& operation, std::span<const int> descriptors) = 0;
   absl::StatusOr<std::string> Call(const worker::Operation& operation) { return Call(operation, {}); }
   virtual void Flush() = 0;
+
+  // Gives a kernel its code, and waits for the driver. It is called at most once, from any thread.
+  using Delivery = std::function<absl::Status(const worker::Load& load)>;
+  // Afterwards operations may name the kernel.
+  virtual absl::StatusOr<Delivery> Expect(const worker::Operation::Expect& kernel) = 0;
 
   // Waits for all queues.
   absl::Status Drain() {

@@ -30,19 +30,26 @@ class Plan {
   void Count(std::uint64_t bytes) { argument_bytes_ += bytes; }
   std::uint64_t argument_bytes() const { return argument_bytes_; }
 
+  // A launch's code is still being generated, so only the executor will know whether it can run.
+  void NoteMissingCode() { misses_code_ = true; }
+  bool misses_code() const { return misses_code_; }
+
   void Post(OperationSink& sink, const v1::Command& command) {
     if (operations_.empty()) Add();
     operations_.back()->set_notify(command.notify());
-    for (worker::Operation* operation : operations_) {
-      operation->set_in_graph(command.has_replay());
-      sink.Post(*operation);
-    }
+    for (const worker::Operation* operation : operations_) sink.Post(*operation);
+  }
+
+  // In place of posting them.
+  void CopyTo(worker::Operation::Prepare& prepared) const {
+    for (const worker::Operation* operation : operations_) *prepared.add_steps() = *operation;
   }
 
  private:
   const std::uint64_t command_;
   const std::uint32_t queue_;
   std::uint64_t argument_bytes_ = 0;
+  bool misses_code_ = false;
   alignas(8) std::array<char, 2048> first_block_;
   google::protobuf::Arena arena_{first_block_.data(), first_block_.size()};
   absl::InlinedVector<worker::Operation*, 2> operations_;

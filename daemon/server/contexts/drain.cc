@@ -23,7 +23,7 @@ bool Drain::Wait(ContextTable& contexts, const DrainConfig& config, const Pause&
     for (const auto& [id, context] : contexts.Snapshot()) {
       if (!context->end().ok()) continue;
       empty = false;
-      progress += context->session().flushes();
+      progress += context->session().activity();
       working = working || context->session().account().queued_commands() > 0;
     }
     const Clock::time_point now = Clock::now();

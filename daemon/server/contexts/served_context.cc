@@ -118,10 +118,14 @@ absl::StatusOr<v1::Resources> ServedContext::GetResources(const v1::GetResources
   v1::LaunchShape one_block = request.shape();
   one_block.clear_extent();
   one_block.clear_cluster();
-  const std::lock_guard lock(submit_mutex_);
+  std::unique_lock lock(submit_mutex_);
   HYB_ASSIGN_OR_RETURN(const std::shared_ptr<const KernelRecord> kernel, modules_.FindKernel(request.kernel()));
   HYB_ASSIGN_OR_RETURN(const CheckedShape shape, CheckShape(one_block, kernel->signature, device(), nullptr));
-  HYB_ASSIGN_OR_RETURN(const ModuleLoader::Code code, translator_.launches().Load(*kernel, shape));
+  HYB_ASSIGN_OR_RETURN(const ModuleLoader::Code code, translator_.loader().LoadCode(*kernel, shape));
+  lock.unlock();
+  HYB_ASSIGN_OR_RETURN(const std::uint32_t shared_bytes, code.CheckLaunch(*kernel, shape, device()));
+  lock.lock();
+  HYB_RETURN_IF_ERROR(modules_.FindKernel(request.kernel()).status());  // Its module may have been released meanwhile.
   worker::Operation operation;
   operation.mutable_measure()->set_kernel(Wire(code.id));
   *operation.mutable_measure()->mutable_block() = proto::ToProto(shape.block);
@@ -130,7 +134,7 @@ absl::StatusOr<v1::Resources> ServedContext::GetResources(const v1::GetResources
   v1::Resources resources;
   if (!resources.ParseFromString(answer)) return Internal("the executor's answer is malformed");
   *resources.mutable_block() = proto::ToProto(shape.block);
-  resources.set_shared_bytes(code.static_shared_bytes + shape.shared_bytes);
+  resources.set_shared_bytes(shared_bytes);
   return resources;
 }
 
@@ -144,6 +148,14 @@ absl::StatusOr<std::string> ServedContext::IssueTicket() {
   std::string id = ticket->id();
   const std::lock_guard lock(submit_mutex_);
   translator_.AddTicket(std::move(ticket));
+  return id;
+}
+
+absl::StatusOr<std::string> ServedContext::IssueRingTicket() {
+  HYB_ASSIGN_OR_RETURN(std::unique_ptr<TicketDesk::Ticket> ticket, runtime_.tickets.Issue());
+  std::string id = ticket->id();
+  const std::lock_guard lock(submit_mutex_);
+  translator_.SetRingTicket(std::move(ticket));
   return id;
 }
 
@@ -210,9 +222,9 @@ absl::Status ServedContext::Submit(v1::CommandBatch& batch) {
     awaited = command.notify() && progress.ok() && progress->queued;
     if (!progress.ok()) {
       if (end().ok()) outbox_->Push(OutcomeBatch(commands_taken_, v1::Outcome::REFUSED, progress.status()));
-    } else if (!progress->queued && (command.notify() || progress->address)) {
+    } else if (!progress->queued && (command.notify() || progress->answered)) {
       v1::ReplyBatch answer = OutcomeBatch(commands_taken_, v1::Outcome::SUCCEEDED, absl::OkStatus());
-      answer.mutable_replies(0)->mutable_outcome()->set_address(progress->address.value_or(0));
+      answer.mutable_replies(0)->mutable_outcome()->set_address(progress->address);
       outbox_->Push(std::move(answer));
     }
   }

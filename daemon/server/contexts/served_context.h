@@ -38,6 +38,7 @@ class ServedContext {
   absl::Status FinishCommands(const proto::Channel::Patience& patience);
 
   absl::StatusOr<std::string> IssueTicket();
+  absl::StatusOr<std::string> IssueRingTicket();
 
   // For copies between contexts, which go round the queues. The first checks a range, and waits for the queues.
   absl::Status PrepareCopy(std::uint64_t buffer, std::uint64_t offset, std::uint64_t bytes);

@@ -29,12 +29,12 @@ void ExecutorAudit::Run(std::span<SessionLink* const> sessions) {
     bool has_kernel = false;
     std::uint64_t allowed_bytes = kExecutorOverhead;
     for (const SessionLink* session : served) {
-      record.flushes += session->flushes();
+      record.activity += session->activity();
       has_kernel = has_kernel || (session->account().queued_commands() > 0 && session->RunningLaunch());
       allowed_bytes += kSessionOverhead + session->account().memory_bytes();
     }
     const auto before = earlier.find(executor);
-    const bool idle = before != earlier.end() && before->second.flushes == record.flushes && !has_kernel;
+    const bool idle = before != earlier.end() && before->second.activity == record.activity && !has_kernel;
     const std::chrono::nanoseconds used = executor->process().cpu_time();
     record.idle_since = idle ? before->second.idle_since : used;
     absl::Status finding;

@@ -21,7 +21,7 @@ class ExecutorAudit {
 
  private:
   struct Record {
-    std::uint64_t flushes = 0;
+    std::uint64_t activity = 0;
     bool over_memory = false;
     std::chrono::nanoseconds idle_since{0};  // The executor's processor time when it last had a reason to use any.
   };

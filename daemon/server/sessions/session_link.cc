@@ -32,6 +32,7 @@ SessionLink::SessionLink(Supervisor& supervisor, Parts parts, Descriptor socket,
       channel_(std::move(socket)),
       watch_(std::move(watch)) {
   account_->status().traced = trace_ ? 1 : 0;
+  account_->status().unwatched = 1;
 }
 
 absl::StatusOr<std::shared_ptr<SessionLink>> SessionLink::Open(Supervisor& supervisor, Parts parts) {
@@ -57,8 +58,9 @@ void SessionLink::Append(const worker::Operation& operation) {
 }
 
 void SessionLink::Post(const worker::Operation& operation) {
-  if (!operation.has_release()) account_->NoteQueued();
-  if (operation.has_launch()) meter_.NoteLaunch();
+  const bool is_free =
+      operation.has_release() || operation.has_name() || operation.has_passed() || operation.has_verify();
+  if (!is_free) account_->NoteQueued();
   Append(operation);
   if (unsent_.size() >= kFlushBytes) Flush();
 }
@@ -93,10 +95,6 @@ void SessionLink::FlushAndListen() {
 absl::StatusOr<std::string> SessionLink::Call(const worker::Operation& operation, std::span<const int> descriptors) {
   const bool waits_for_kernels = operation.has_drain();
   std::unique_lock lock(mutex_);
-  if (const worker::Operation::Load& load = operation.load(); operation.has_load()) {
-    kernels_[load.kernel()] = {load.signature().name(),
-                               {load.code().report_texts().begin(), load.code().report_texts().end()}};
-  }
   answer_.reset();
   lock.unlock();
   Append(operation);
@@ -108,12 +106,47 @@ absl::StatusOr<std::string> SessionLink::Call(const worker::Operation& operation
     if (waits_for_kernels || account_->queued_commands() > 0) clock = {};
     if (clock.Total() < answer_time_) continue;
     lock.unlock();
-    Fail(DeadlineExceeded("the driver of device {} has not answered for {} ms", executor_->device().id(),
-                          answer_time_.count()));
+    FailUnanswered();
     lock.lock();
   }
   HYB_RETURN_IF_ERROR(end_);
   return *std::move(answer_);
+}
+
+void SessionLink::FailUnanswered() {
+  Fail(DeadlineExceeded("the driver of device {} has not answered for {} ms", executor_->device().id(),
+                        answer_time_.count()));
+}
+
+absl::StatusOr<OperationSink::Delivery> SessionLink::Expect(const worker::Operation::Expect& kernel) {
+  HYB_ASSIGN_OR_RETURN(auto ends, proto::SocketPair());
+  worker::Operation operation;
+  *operation.mutable_expect() = kernel;
+  HYB_RETURN_IF_ERROR(Call(operation, std::array{ends.second.get()}).status());
+  return [this, id = kernel.kernel(), channel = std::make_shared<proto::Channel>(std::move(ends.first))](
+             const worker::Load& load) { return Deliver(id, load, *channel); };
+}
+
+absl::Status SessionLink::Deliver(std::uint64_t kernel, const worker::Load& load, proto::Channel& channel) {
+  if (load.has_code()) {
+    const std::lock_guard lock(mutex_);
+    kernels_[kernel] = {load.signature().name(),
+                        {load.code().report_texts().begin(), load.code().report_texts().end()}};
+  }
+  WakingClock clock;
+  const auto patience = [&] {
+    // A driver may wait for running kernels, which have limits of their own.
+    if (RunningLaunch()) clock = {};
+    if (clock.Total() >= answer_time_) FailUnanswered();
+    return end();
+  };
+  v1::Error answer;
+  absl::Status status = channel.Send(load);
+  if (status.ok()) status = channel.Receive(answer, {.max_bytes = kMaxReportBytes, .patience = patience});
+  if (absl::IsUnavailable(status)) WaitUntilReleased(std::chrono::seconds(2));  // For the reason.
+  HYB_RETURN_IF_ERROR(end());
+  HYB_RETURN_IF_ERROR(status);
+  return proto::FromProto(answer);
 }
 
 std::string SessionLink::NameOf(std::uint64_t kernel) const {
@@ -124,7 +157,7 @@ std::string SessionLink::NameOf(std::uint64_t kernel) const {
 
 std::optional<SessionLink::Launch> SessionLink::RunningLaunch() const {
   for (const proto::SessionStatus::Queue& queue : account_->status().queues) {
-    if (const std::uint64_t command = queue.command; command != 0) return Launch{command, NameOf(queue.kernel)};
+    if (queue.serial != 0) return Launch{queue.command, NameOf(queue.kernel)};
   }
   return std::nullopt;
 }
@@ -195,6 +228,8 @@ absl::Status SessionLink::TakeReport() {
     changed_.notify_all();
   } else if (report.has_span()) {
     if (trace_) trace_->Add(report.span());
+  } else if (report.has_working()) {
+    supervisor_.NoteWork();
   } else if (report.has_download()) {
     PassOn(report.download());
   } else {
@@ -225,8 +260,13 @@ absl::Status SessionLink::ExplainHangUp() {
 // The executor clears a report once it has sent it on, so what is left is of a launch that never ended.
 void SessionLink::SalvagePrints(std::uint64_t command) {
   const proto::SessionMemory* memory = account_->memory();
-  for (std::size_t index = 0; memory != nullptr && index < memory->reports.size(); ++index) {
-    const proto::SessionStatus::Queue& queue = memory->status.queues[index];
+  if (memory == nullptr) return;
+  std::multimap<std::uint64_t, std::size_t> in_order;
+  for (std::size_t index = 0; index < memory->reports.size(); ++index) {
+    // A look at one that was never used would give it memory.
+    if (memory->status.reports[index].kernel != 0) in_order.emplace(memory->status.reports[index].order, index);
+  }
+  for (const auto& [order, index] : in_order) {
     const std::span<const std::byte> report = memory->reports[index];
     abi::ReportHeader header{};
     std::memcpy(&header, report.data(), sizeof(header));
@@ -234,7 +274,7 @@ void SessionLink::SalvagePrints(std::uint64_t command) {
         report.subspan(sizeof(header), std::min<std::size_t>(header.used_bytes, report.size() - sizeof(header)));
     const std::vector<std::byte> records(written.begin(), written.end());
     std::unique_lock lock(mutex_);
-    const auto kernel = kernels_.find(queue.kernel);
+    const auto kernel = kernels_.find(memory->status.reports[index].kernel);
     if (records.empty() || kernel == kernels_.end()) continue;
     const std::string printed = abi::DecodeReport(header, records, kernel->second.report_texts).printed;
     lock.unlock();

@@ -39,6 +39,7 @@ class SessionLink final : public OperationSink {
   void Post(const worker::Operation& operation) override;
   using OperationSink::Call;
   absl::StatusOr<std::string> Call(const worker::Operation& operation, std::span<const int> descriptors) override;
+  absl::StatusOr<Delivery> Expect(const worker::Operation::Expect& kernel) override;
   void Flush() override { Send({}); }
   // As Flush, where the client awaits a reply. If the last one came quickly, this thread polls for it and passes it on.
   void FlushAndListen();
@@ -47,7 +48,8 @@ class SessionLink final : public OperationSink {
   Executor& executor() const { return *executor_; }
   Trace* trace() const { return trace_.get(); }
   Meter& meter() const { return meter_; }
-  std::uint64_t flushes() const { return flushes_; }
+  // Grows with any new work.
+  std::uint64_t activity() const { return flushes_ + account_->status().from_ring; }
 
   struct Launch {
     std::uint64_t command = 0;
@@ -72,6 +74,8 @@ class SessionLink final : public OperationSink {
 
   void Append(const worker::Operation& operation);
   void Send(std::span<const int> descriptors);
+  absl::Status Deliver(std::uint64_t kernel, const worker::Load& load, proto::Channel& channel);
+  void FailUnanswered();
   void PassOn(const worker::Report::Download& download);
   absl::Status PassOn(v1::ReplyBatch batch);
   void SetEnd(const absl::Status& reason, std::uint64_t command);

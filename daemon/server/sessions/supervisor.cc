@@ -58,7 +58,9 @@ void Supervisor::Loop() {
   Clock::time_point last_audit = Clock::now();
   while (!stopping_) {
     // Cleared before the look, so that work which the look misses sets it again.
-    const bool had_work = work_noted_.exchange(false);
+    bool had_work = work_noted_.exchange(false);
+    had_work = LookAtRings(/*dozing=*/false) || had_work;
+    ShareQueueQuotas();
     const Clock::time_point now = Clock::now();
     // Short launches come in rows, and should not each pay for waking this thread.
     Clock::duration period = had_work ? kWorkingPeriod : kIdlePeriod;
@@ -73,9 +75,35 @@ void Supervisor::Loop() {
       continue;
     }
     dozing_ = true;
+    if (LookAtRings(/*dozing=*/true)) work_noted_ = true;
     if (!work_noted_) sessions_ == 0 ? changed_.wait(lock) : void(changed_.wait_for(lock, kIdlePeriod));
     dozing_ = false;
     clock.Step();
+  }
+}
+
+bool Supervisor::LookAtRings(bool dozing) {
+  bool have_brought_work = false;
+  for (auto& [id, device] : devices_) {
+    for (auto& [session, watch] : device.watches) {
+      proto::SessionStatus& status = session->account().status();
+      if (dozing) status.unwatched = 1;
+      const std::uint64_t from_ring = status.from_ring;
+      have_brought_work = std::exchange(watch.from_ring, from_ring) != from_ring || have_brought_work;
+    }
+  }
+  return have_brought_work;
+}
+
+void Supervisor::ShareQueueQuotas() {
+  std::map<const Tenant*, std::uint64_t> totals;
+  for (auto& [id, device] : devices_) {
+    for (auto& [session, watch] : device.watches)
+      totals[&session->account().tenant()] += watch.queued = session->account().queued_commands();
+  }
+  for (const auto& [id, device] : devices_) {
+    for (const auto& [session, watch] : device.watches)
+      session->account().ShareQueueQuota(totals[&session->account().tenant()] - watch.queued);
   }
 }
 
@@ -90,23 +118,23 @@ void Supervisor::Sample(Watch& watch, Clock::duration elapsed) {
   if (session.account().queued_commands() == 0 || session.executor().killed()) return;
   for (std::size_t index = 0; index < proto::kMaxQueues; ++index) {
     const proto::SessionStatus::Queue& queue = session.account().status().queues[index];
-    const std::uint64_t command = queue.command;
-    if (command == 0) continue;
+    const std::uint64_t serial = queue.serial;
+    if (serial == 0) continue;
     const bool runs = queue.parked == 0 && !session.executor().stopped();
     watch.wants_device = true;
     watch.uses_device = watch.uses_device || runs;
     if (!runs) session.meter().NoteHeld(elapsed);
     Watch::Launch& launch = watch.launches[index];
-    if (const std::uint64_t serial = queue.serial; serial != launch.serial) {
+    if (serial != launch.serial) {
       launch = {serial};
     } else if (runs) {
       launch.ran += elapsed;
     }
     const std::chrono::milliseconds limit(std::min<std::uint64_t>(queue.time_limit_ms, launch_time_.count()));
-    if (launch.ran > limit && queue.command == command && queue.serial == launch.serial) {
+    if (launch.ran > limit && queue.serial == launch.serial) {
       session.Fail(DeadlineExceeded("{} ran past its time limit of {} ms", "kernel " + session.NameOf(queue.kernel),
                                     limit.count()),
-                   command);
+                   queue.command);
     }
   }
 }

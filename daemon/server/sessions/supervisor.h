@@ -42,6 +42,8 @@ class Supervisor {
 
     std::shared_ptr<SessionLink> session;
     std::array<Launch, proto::kMaxQueues> launches;
+    std::uint64_t from_ring = 0;
+    std::uint64_t queued = 0;
     bool wants_device = false;
     bool uses_device = false;
   };
@@ -52,6 +54,9 @@ class Supervisor {
   };
 
   void Loop();
+  // Whether any has brought work since the last look. Before a doze, it asks the executors to tell of the next.
+  bool LookAtRings(bool dozing);
+  void ShareQueueQuotas();
   // These return how soon the next look is needed.
   Clock::duration Inspect(Device& device, Clock::duration elapsed);
   Clock::duration GiveTurns(Device& device, Clock::duration elapsed);

@@ -38,6 +38,7 @@ absl::StatusOr<std::unique_ptr<Account>> Account::Open(std::shared_ptr<Tenant> t
   }
   std::unique_ptr<Account> account(new Account(std::move(tenant), std::move(device), std::move(page), whole));
   owner.accounts_.insert(account.get());
+  account->ShareQueueQuota(0);
   return account;
 }
 
@@ -61,7 +62,7 @@ std::uint64_t Account::memory_bytes() const {
 
 std::uint64_t Account::queued_commands() const {
   const std::uint64_t retired = status().retired;
-  const std::uint64_t submitted = submitted_;
+  const std::uint64_t submitted = submitted_ + status().from_ring;
   return submitted - std::min(retired, submitted);
 }
 
@@ -78,6 +79,12 @@ absl::Status Account::ChargeMemory(std::uint64_t bytes) {
   if (HostMemory* host = host_) return host->Admit(*tenant_, bytes, [&] { allocated_bytes_ += bytes; });
   allocated_bytes_ += bytes;
   return absl::OkStatus();
+}
+
+void Account::ShareQueueQuota(std::uint64_t others) const {
+  const std::uint64_t quota = tenant_->config().quotas.queued_commands;
+  const std::uint64_t most = quota == 0 ? UINT64_MAX : quota - std::min(others, quota);
+  if (status().most_queued != most) status().most_queued = most;
 }
 
 absl::Status Account::CheckQueueQuota() const {

@@ -72,6 +72,8 @@ class Account {
   std::uint64_t memory_bytes() const;
 
   absl::Status CheckQueueQuota() const;
+  // Tells the executor what the ring may bring, while the tenant's other contexts have so many commands queued.
+  void ShareQueueQuota(std::uint64_t others) const;
   void NoteQueued() { ++submitted_; }
   std::uint64_t queued_commands() const;
 

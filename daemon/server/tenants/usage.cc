@@ -9,7 +9,8 @@ namespace {
 double InSeconds(Meter::Clock::duration time) { return std::chrono::duration<double>(time).count(); }
 
 // A counter never falls, whatever the executor says.
-void Advance(Usage::Seconds& counter, double& flushed, double total) {
+template <typename Number>
+void Advance(std::atomic<Number>& counter, Number& flushed, Number total) {
   if (total > flushed) counter += total - std::exchange(flushed, total);
 }
 
@@ -42,11 +43,12 @@ void Meter::Stop() {
 
 void Meter::FlushLocked() {
   if (stopped_) return;
-  const std::uint64_t launches = launches_;
-  usage_.launches += launches - std::exchange(flushed_launches_, launches);
-
-  // A kernel on the CPU can write to the page, so no time counts beyond what the session's age makes possible.
+  // A kernel on the CPU can write to the page, so nothing counts beyond what the session's age makes possible.
   const double age = InSeconds(Clock::now() - start_);
+  const auto most = static_cast<std::uint64_t>(age * 1e9);
+  const std::uint64_t launches = std::min(status_.launches.load(), most);
+  Advance(usage_.launches, flushed_launches_, launches);
+  Advance(usage_.ring_commands, flushed_ring_commands_, std::min(status_.from_ring.load(), most));
   double busy = 0;
   double waited = 0;
   for (const proto::SessionStatus::Queue& queue : status_.queues) {

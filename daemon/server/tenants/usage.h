@@ -19,6 +19,7 @@ struct Usage {
 
   Count contexts_opened;
   Count launches;
+  Count ring_commands;
   Seconds device_time;
   Seconds queue_wait;
   Count memory_hits;
@@ -50,8 +51,6 @@ class Meter {
 
   Usage& usage() const { return usage_; }
 
-  // Each of these two is for one thread at a time.
-  void NoteLaunch() { launches_.store(launches_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed); }
   // A launch had its queue for this long, but it was another tenant's turn.
   void NoteHeld(Clock::duration time) { held_ += time.count(); }
 
@@ -65,12 +64,12 @@ class Meter {
   Usage& usage_;
   const proto::SessionStatus& status_;
   const Clock::time_point start_ = Clock::now();
-  std::atomic<std::uint64_t> launches_ = 0;
   std::atomic<Clock::rep> held_ = 0;
 
   std::mutex mutex_;
   bool stopped_ = false;
   std::uint64_t flushed_launches_ = 0;
+  std::uint64_t flushed_ring_commands_ = 0;
   double flushed_device_time_ = 0;
   double flushed_queue_wait_ = 0;
 };

@@ -125,6 +125,7 @@ typedef struct hyb_launch_options {
   size_t constant_count;
   hyb_queue* queue;
   uint32_t time_limit_ms;
+  hyb_buffer* grid_buffer; /* Instead of `grid`: three uint32_t, read when the launch's turn comes. */
 } hyb_launch_options;
 
 hyb_status hyb_launch(hyb_kernel* kernel, const hyb_launch_options* options, const hyb_argument* arguments,

@@ -48,6 +48,8 @@ struct LaunchOptions {
   std::map<std::string, Numeric> constants;  // Specialisation constants, by name or decimal id.
   Queue queue;
   std::chrono::milliseconds time_limit{0};  // 0 is the server's own. Passing it ends the context.
+  // Instead of `grid`: its three uint32 as they stand here when the launch's turn comes. With a 0, nothing runs.
+  RawBuffer grid_buffer;
 };
 
 struct Timing {

@@ -14,6 +14,8 @@
 namespace hyb::front::spirv {
 namespace {
 
+constexpr std::uint32_t kMaxPushConstantBytes = 4096;
+
 // The variable that the entry point uses, or else the first one declared; 0 if there is none.
 Id FindPushConstants(const Binary& binary, const Usage& usage) {
   Id found = 0;
@@ -29,8 +31,9 @@ absl::Status AddPushConstants(const Binary& binary, Reflection& reflection, cons
   if (variable == 0) return absl::OkStatus();
   const Id type = reflection.get_type_from_variable(variable).self;
   const Type block = reflection.DescribeBlock(type);
-  if (block.size > kMaxParameterBytes) {
-    return ResourceExhausted("the push constants take {} bytes, and the limit is {}", block.size, kMaxParameterBytes);
+  if (block.size > kMaxPushConstantBytes) {
+    return ResourceExhausted("the push constants take {} bytes, and the limit is {}", block.size,
+                             kMaxPushConstantBytes);
   }
   signature.push_constant_bytes = RoundUp(block.size, sizeof(std::uint32_t));
   for (const auto& [index, member] : llvm::enumerate(block.members)) {

@@ -13,7 +13,7 @@ namespace {
 
 using spirv_cross::SPIRType;
 
-constexpr std::uint32_t kMaxDescriptors = kMaxArgumentBytes / kBindingSlotBytes;
+constexpr std::uint32_t kMaxDescriptors = 1024;
 
 // A variable that is a block, or an array of blocks.
 struct Block {
