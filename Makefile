@@ -24,11 +24,11 @@ test: everything $(VENV)/client
 
 # BENCH takes the arguments of tests/bench/compare.py. PoCL is the OpenCL runtime unless OCL_ICD_VENDORS names another.
 BENCH ?= cpu opencl
-bench: build $(VENV)/installed
+bench: build $(VENV)/client
 	@tools/install-packages.sh ocl-icd-libopencl1 $(if $(OCL_ICD_VENDORS),,pocl-opencl-icd)
 	$(VENV)/bin/python tests/bench/compare.py --programs $(BUILD)/bin $(BENCH)
 	cmake --build $(BUILD) -j $(JOBS) --target hyb-service-bench hyb-load
-	$(BUILD)/bin/hyb-service-bench
+	PATH=$(abspath $(VENV))/bin:$$PATH $(BUILD)/bin/hyb-service-bench
 
 lint: everything $(VENV)/installed
 	tools/lint.py --build $(BUILD)
@@ -47,7 +47,7 @@ FUZZ_SECONDS ?= 600
 fuzz: configure
 	@tools/install-packages.sh libclang-rt-19-dev
 	cmake --preset asan
-	cmake --build build-asan -j $(JOBS) --target hyb-fuzz-commands hyb-fuzz-workers hyb-fuzz-spirv
+	cmake --build build-asan -j $(JOBS) --target hyb-fuzz-commands hyb-fuzz-workers hyb-fuzz-ring hyb-fuzz-spirv
 	tools/sanitized.sh tests/fuzz/run.sh build-asan $(FUZZ_SECONDS)
 
 package: build

@@ -14,4 +14,6 @@ endfunction()
 
 hyb_fuzzer(commands grpc hyb_fuzz_support)
 hyb_fuzzer(workers grpc hyb_fuzz_support)
+hyb_library(hyb_fuzz_device SOURCES checking_device.cc LINK hyb_base)
+hyb_fuzzer(ring grpc hyb_fuzz_device hyb_worker_sessions)
 hyb_fuzzer(spirv llvm hyb_front_spirv hyb::llvm)
