@@ -80,11 +80,12 @@ BareStream::BareStream(const std::string& address) : call_(std::make_unique<Call
   close(ends[1]);
   std::array<char, 256> bound{};
   Require(server_ > 0 && read(from_server.get(), bound.data(), bound.size() - 1) > 0, "starting the bare server");
+  address_ = bound.data();
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   call_->stub =
-      v1::Compute::NewStub(grpc::CreateCustomChannel(bound.data(), grpc::InsecureChannelCredentials(), arguments));
+      v1::Compute::NewStub(grpc::CreateCustomChannel(address_, grpc::InsecureChannelCredentials(), arguments));
   call_->stream = call_->stub->Execute(&call_->context);
 }
 

@@ -20,6 +20,8 @@ class BareStream {
   explicit BareStream(const std::string& address);
   ~BareStream();
 
+  const std::string& address() const { return address_; }
+
   void RoundTrip();
   // Of up to kTransferBytes, in chunks of 1 MiB. Each returns when the other end has all of it.
   void Upload(std::span<const char> data);
@@ -29,6 +31,7 @@ class BareStream {
   struct Call;
 
   pid_t server_ = 0;
+  std::string address_;
   std::unique_ptr<Call> call_;
 };
 

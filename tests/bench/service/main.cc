@@ -16,6 +16,7 @@ int Main(std::vector<std::string> chosen) {
   if (chosen.size() == 2 && chosen[0] == BareStream::kServeFlag) BareStream::Serve(chosen[1]);
   const std::map<std::string, std::function<bool()>> rows = {
       {"round-trip", RoundTrip},
+      {"python-tcp", PythonRoundTrip},
       {"transfer", LocalTransfer},
       {"tcp", TcpTransfer},
       {"first-launch", FirstLaunch},
@@ -25,12 +26,15 @@ int Main(std::vector<std::string> chosen) {
       {"length", LengthGrowth},
       {"clients", ClientGrowth},
       {"cuda-launches", [] { return GpuLaunches("cuda"); }},
+      {"cuda-python", [] { return PythonLaunches("cuda"); }},
       {"cuda-transfer", [] { return GpuTransfer("cuda"); }},
       {"vulkan-launches", [] { return GpuLaunches("vulkan"); }},
+      {"vulkan-python", [] { return PythonLaunches("vulkan"); }},
       {"vulkan-transfer", [] { return GpuTransfer("vulkan"); }},
   };
   if (chosen.empty())
-    chosen = {"round-trip", "transfer", "tcp", "first-launch", "footprint", "buffer", "grid", "length", "clients"};
+    chosen = {"round-trip", "python-tcp", "transfer", "tcp",    "first-launch",
+              "footprint",  "buffer",     "grid",     "length", "clients"};
   if (!std::ranges::all_of(chosen, [&](const std::string& name) { return rows.contains(name); })) {
     fmt::print(stderr, "usage: hyb-service-bench [{}]\n", fmt::join(std::views::keys(rows), "] ["));
     return 2;

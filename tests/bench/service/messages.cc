@@ -20,14 +20,18 @@ Work ThereAndBack(const Buffer<char>& buffer, Payload& payload) {
 
 bool RoundTrip() {
   constexpr int kTrips = 500;
-  const Daemon daemon;
-  const ScratchFolder folder;
-  BareStream bare("unix:" + (folder / "bare.sock").string());
-  const Context context = daemon.Connect();
-  const Kernel empty = context.Compile("__global__ void empty() {}")["empty"];
-  const Times times = InTurns(41, Repeated(kTrips, [&] { empty.Time({.grid = 1, .block = 32}); }),
-                              Repeated(kTrips, [&] { bare.RoundTrip(); }));
-  return ReportTime("Launch and wait, empty kernel", "a bare stream", times, 1.6, kTrips);
+  const Daemon daemon({.tcp = "127.0.0.1:0"});
+  BareStream bare("127.0.0.1:0");
+  const auto trips = [](const Context& context) {
+    return Repeated(kTrips, [queue = context.queue(), empty = context.Compile("__global__ void empty() {}")["empty"]] {
+      empty({.grid = 1, .block = 32});
+      queue.Synchronize();
+    });
+  };
+  const Work remote = trips(Connect({.server = "127.0.0.1:" + daemon.port(), .device = "cpu"}));
+  const bool met = ReportTime("Launch and wait on cpu, over TCP", "a bare stream",
+                              InTurns(41, remote, Repeated(kTrips, [&] { bare.RoundTrip(); })), 1.6, kTrips);
+  return ReportTime("Launch and wait on cpu", "TCP", InTurns(41, trips(daemon.Connect()), remote), 0.2, kTrips) && met;
 }
 
 bool LocalTransfer() {

@@ -6,6 +6,7 @@
 namespace hyb::test {
 
 bool RoundTrip();
+bool PythonRoundTrip();
 bool LocalTransfer();
 bool TcpTransfer();
 // Against the OpenCL runtime that the loader finds first.
@@ -14,6 +15,9 @@ bool FirstLaunch();
 // Against CUDA's driver API, on the first card, which `device` must name.
 bool GpuLaunches(const std::string& device);
 bool GpuTransfer(const std::string& device);
+
+// Against CuPy.
+bool PythonLaunches(const std::string& device);
 
 bool Footprints();
 bool BufferGrowth();

@@ -10,7 +10,6 @@ namespace hyb::test {
 using Work = std::function<void()>;
 
 inline constexpr std::size_t kTransferBytes = std::size_t{256} << 20;
-inline constexpr int kSmallLaunches = 100'000;
 
 // Medians, in seconds.
 struct Times {
