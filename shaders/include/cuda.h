@@ -1,20 +1,26 @@
-// The types of the driver's API that appear in kernels' signatures and around their launches.
+/* The types of the driver's API that appear in kernels' signatures and around their launches. hyb has none of its calls. */
 #pragma once
 
-using CUdevice = int;
-using CUdeviceptr = unsigned long long;
-using CUcontext = struct CUctx_st*;
-using CUmodule = struct CUmod_st*;
-using CUfunction = struct CUfunc_st*;
-using CUstream = cudaStream_t;
-using CUevent = cudaEvent_t;
-using CUtexObject = cudaTextureObject_t;
-using CUsurfObject = cudaSurfaceObject_t;
-using cuuint32_t = uint32_t;
-using cuuint64_t = uint64_t;
+#include "cuda_runtime_api.h"
 
-enum CUresult { CUDA_SUCCESS };
+#ifndef __CUDA__
+#include <stdint.h>
+#endif
 
-struct alignas(64) CUtensorMap {
+typedef int CUdevice;
+typedef unsigned long long CUdeviceptr;
+typedef struct CUctx_st* CUcontext;
+typedef struct CUmod_st* CUmodule;
+typedef struct CUfunc_st* CUfunction;
+typedef cudaStream_t CUstream;
+typedef cudaEvent_t CUevent;
+typedef cudaTextureObject_t CUtexObject;
+typedef cudaSurfaceObject_t CUsurfObject;
+typedef __UINT32_TYPE__ cuuint32_t;
+typedef __UINT64_TYPE__ cuuint64_t;
+
+typedef enum CUresult { CUDA_SUCCESS } CUresult;
+
+typedef struct __align__(64) CUtensorMap {
   cuuint64_t opaque[16];
-};
+} CUtensorMap;

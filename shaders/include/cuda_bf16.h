@@ -2,10 +2,14 @@
 #pragma once
 
 #include "cuda_fp16.h"
-#include "hyb/cuda/narrow_float.h"
 
 // Projects test this to learn that the types are declared.
 #define __CUDA_BF16_TYPES_EXIST__
+
+#ifndef __CUDA__
+#include "hyb/cuda/narrow_host.h"
+#else
+#include "hyb/cuda/narrow_float.h"
 
 #define __HYB_SCALAR __nv_bfloat16
 #define __HYB_PAIR __nv_bfloat162
@@ -34,9 +38,10 @@
 #include "hyb/cuda/narrow_math.inc"
 
 __HYB_ANYWHERE __nv_bfloat162 __bfloat162bfloat162(__nv_bfloat16 x) { return {x, x}; }
+#endif
 
-using nv_bfloat16 = __nv_bfloat16;
-using nv_bfloat162 = __nv_bfloat162;
+typedef __nv_bfloat16 nv_bfloat16;
+typedef __nv_bfloat162 nv_bfloat162;
 
 #define CUDART_ZERO_BF16 __ushort_as_bfloat16(0x0000)
 #define CUDART_NEG_ZERO_BF16 __ushort_as_bfloat16(0x8000)

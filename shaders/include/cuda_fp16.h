@@ -1,10 +1,13 @@
 // IEEE half precision, and pairs of it.
 #pragma once
 
-#include "hyb/cuda/narrow_float.h"
-
 // Projects test this to learn that the types are declared.
 #define __CUDA_FP16_TYPES_EXIST__
+
+#ifndef __CUDA__
+#include "hyb/cuda/narrow_host.h"
+#else
+#include "hyb/cuda/narrow_float.h"
 
 #define __HYB_SCALAR __half
 #define __HYB_PAIR __half2
@@ -33,13 +36,14 @@
 #include "hyb/cuda/narrow_math.inc"
 
 __HYB_ANYWHERE __half2 __half2half2(__half x) { return {x, x}; }
+#endif
 
-using half = __half;
-using half2 = __half2;
-using nv_half = __half;
-using nv_half2 = __half2;
-using __nv_half = __half;
-using __nv_half2 = __half2;
+typedef __half half;
+typedef __half2 half2;
+typedef __half nv_half;
+typedef __half2 nv_half2;
+typedef __half __nv_half;
+typedef __half2 __nv_half2;
 
 #define CUDART_ZERO_FP16 __ushort_as_half(0x0000)
 #define CUDART_NEG_ZERO_FP16 __ushort_as_half(0x8000)

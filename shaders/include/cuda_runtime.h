@@ -1,2 +1,10 @@
-// The prelude declares all that kernels use of this header.
+/* The CUDA runtime, with its overloads for C++. */
 #pragma once
+
+#include "cuda_runtime_api.h"
+
+#ifdef __cplusplus
+#include "hyb/runtime/overloads.h"
+#endif
+
+#define __CUDA_RUNTIME_H__

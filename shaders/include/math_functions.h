@@ -1,2 +1,4 @@
-// The prelude declares all that kernels use of this header.
+/* One header has all of these, and in CUDA C++ the prelude. */
 #pragma once
+
+#include "cuda_runtime_api.h"

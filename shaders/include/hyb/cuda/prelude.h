@@ -2,12 +2,12 @@
 // compile on a host that has none. docs/internals/headers.md has the rules that these headers follow.
 #pragma once
 
+#include "cuda_runtime.h"
 #include "hyb/cuda/atomics.h"
 #include "hyb/cuda/barriers.h"
 #include "hyb/cuda/builtin_atomics.h"
 #include "hyb/cuda/composite_math.h"
 #include "hyb/cuda/conversions.h"
-#include "hyb/cuda/host_api.h"
 #include "hyb/cuda/indices.h"
 #include "hyb/cuda/integer.h"
 #include "hyb/cuda/libc.h"

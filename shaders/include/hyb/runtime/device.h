@@ -1,0 +1,174 @@
+/* What the runtime tells of a device, and its settings. */
+#pragma once
+
+#include "hyb/runtime/handles.h"
+
+struct CUuuid_st {
+  char bytes[16];
+};
+typedef struct CUuuid_st cudaUUID_t;
+
+/* With the members that CUDA 13 has dropped. Built programs rely on this layout, so new members take from `reserved`. */
+typedef struct cudaDeviceProp {
+  char name[256];
+  cudaUUID_t uuid;
+  size_t totalGlobalMem, totalConstMem, memPitch, textureAlignment, texturePitchAlignment, surfaceAlignment;
+  size_t sharedMemPerBlock, sharedMemPerBlockOptin, sharedMemPerMultiprocessor, reservedSharedMemPerBlock;
+  int major, minor, multiProcessorCount, warpSize, regsPerBlock, regsPerMultiprocessor;
+  int maxThreadsPerBlock, maxThreadsPerMultiProcessor, maxBlocksPerMultiProcessor, maxThreadsDim[3], maxGridSize[3];
+  int clockRate, memoryClockRate, memoryBusWidth, l2CacheSize, persistingL2CacheMaxSize, accessPolicyMaxWindowSize;
+  int computeMode, integrated, deviceOverlap, asyncEngineCount, concurrentKernels, kernelExecTimeoutEnabled;
+  int canMapHostMemory, unifiedAddressing, managedMemory, concurrentManagedAccess, directManagedMemAccessFromHost;
+  int pageableMemoryAccess, pageableMemoryAccessUsesHostPageTables, hostNativeAtomicSupported;
+  int hostRegisterSupported, canUseHostPointerForRegisteredMem, memoryPoolsSupported;
+  int cooperativeLaunch, cooperativeMultiDeviceLaunch, clusterLaunch, computePreemptionSupported;
+  int streamPrioritiesSupported, globalL1CacheSupported, localL1CacheSupported, singleToDoublePrecisionPerfRatio;
+  int ECCEnabled, pciBusID, pciDeviceID, pciDomainID, tccDriver, isMultiGpuBoard, multiGpuBoardGroupID;
+  int maxTexture1D, maxTexture1DLinear, maxTexture2D[2], maxTexture2DLinear[3], maxTexture3D[3];
+  int maxTexture1DLayered[2], maxTexture2DLayered[3], maxSurface1D, maxSurface2D[2], maxSurface3D[3];
+  int reserved[64];
+} cudaDeviceProp;
+
+/* Each one's name, value, and member of cudaDeviceProp. */
+#define __HYB_CUDA_ATTRIBUTES(X) \
+  X(cudaDevAttrMaxThreadsPerBlock, 1, maxThreadsPerBlock) \
+  X(cudaDevAttrMaxBlockDimX, 2, maxThreadsDim[0]) \
+  X(cudaDevAttrMaxBlockDimY, 3, maxThreadsDim[1]) \
+  X(cudaDevAttrMaxBlockDimZ, 4, maxThreadsDim[2]) \
+  X(cudaDevAttrMaxGridDimX, 5, maxGridSize[0]) \
+  X(cudaDevAttrMaxGridDimY, 6, maxGridSize[1]) \
+  X(cudaDevAttrMaxGridDimZ, 7, maxGridSize[2]) \
+  X(cudaDevAttrMaxSharedMemoryPerBlock, 8, sharedMemPerBlock) \
+  X(cudaDevAttrTotalConstantMemory, 9, totalConstMem) \
+  X(cudaDevAttrWarpSize, 10, warpSize) \
+  X(cudaDevAttrMaxPitch, 11, memPitch) \
+  X(cudaDevAttrMaxRegistersPerBlock, 12, regsPerBlock) \
+  X(cudaDevAttrClockRate, 13, clockRate) \
+  X(cudaDevAttrTextureAlignment, 14, textureAlignment) \
+  X(cudaDevAttrGpuOverlap, 15, deviceOverlap) \
+  X(cudaDevAttrMultiProcessorCount, 16, multiProcessorCount) \
+  X(cudaDevAttrKernelExecTimeout, 17, kernelExecTimeoutEnabled) \
+  X(cudaDevAttrIntegrated, 18, integrated) \
+  X(cudaDevAttrCanMapHostMemory, 19, canMapHostMemory) \
+  X(cudaDevAttrComputeMode, 20, computeMode) \
+  X(cudaDevAttrMaxTexture1DWidth, 21, maxTexture1D) \
+  X(cudaDevAttrMaxTexture2DWidth, 22, maxTexture2D[0]) \
+  X(cudaDevAttrMaxTexture2DHeight, 23, maxTexture2D[1]) \
+  X(cudaDevAttrSurfaceAlignment, 30, surfaceAlignment) \
+  X(cudaDevAttrConcurrentKernels, 31, concurrentKernels) \
+  X(cudaDevAttrEccEnabled, 32, ECCEnabled) \
+  X(cudaDevAttrPciBusId, 33, pciBusID) \
+  X(cudaDevAttrPciDeviceId, 34, pciDeviceID) \
+  X(cudaDevAttrTccDriver, 35, tccDriver) \
+  X(cudaDevAttrMemoryClockRate, 36, memoryClockRate) \
+  X(cudaDevAttrGlobalMemoryBusWidth, 37, memoryBusWidth) \
+  X(cudaDevAttrL2CacheSize, 38, l2CacheSize) \
+  X(cudaDevAttrMaxThreadsPerMultiProcessor, 39, maxThreadsPerMultiProcessor) \
+  X(cudaDevAttrAsyncEngineCount, 40, asyncEngineCount) \
+  X(cudaDevAttrUnifiedAddressing, 41, unifiedAddressing) \
+  X(cudaDevAttrPciDomainId, 50, pciDomainID) \
+  X(cudaDevAttrTexturePitchAlignment, 51, texturePitchAlignment) \
+  X(cudaDevAttrComputeCapabilityMajor, 75, major) \
+  X(cudaDevAttrComputeCapabilityMinor, 76, minor) \
+  X(cudaDevAttrStreamPrioritiesSupported, 78, streamPrioritiesSupported) \
+  X(cudaDevAttrGlobalL1CacheSupported, 79, globalL1CacheSupported) \
+  X(cudaDevAttrLocalL1CacheSupported, 80, localL1CacheSupported) \
+  X(cudaDevAttrMaxSharedMemoryPerMultiprocessor, 81, sharedMemPerMultiprocessor) \
+  X(cudaDevAttrMaxRegistersPerMultiprocessor, 82, regsPerMultiprocessor) \
+  X(cudaDevAttrManagedMemory, 83, managedMemory) \
+  X(cudaDevAttrIsMultiGpuBoard, 84, isMultiGpuBoard) \
+  X(cudaDevAttrMultiGpuBoardGroupID, 85, multiGpuBoardGroupID) \
+  X(cudaDevAttrHostNativeAtomicSupported, 86, hostNativeAtomicSupported) \
+  X(cudaDevAttrSingleToDoublePrecisionPerfRatio, 87, singleToDoublePrecisionPerfRatio) \
+  X(cudaDevAttrPageableMemoryAccess, 88, pageableMemoryAccess) \
+  X(cudaDevAttrConcurrentManagedAccess, 89, concurrentManagedAccess) \
+  X(cudaDevAttrComputePreemptionSupported, 90, computePreemptionSupported) \
+  X(cudaDevAttrCanUseHostPointerForRegisteredMem, 91, canUseHostPointerForRegisteredMem) \
+  X(cudaDevAttrCooperativeLaunch, 95, cooperativeLaunch) \
+  X(cudaDevAttrCooperativeMultiDeviceLaunch, 96, cooperativeMultiDeviceLaunch) \
+  X(cudaDevAttrMaxSharedMemoryPerBlockOptin, 97, sharedMemPerBlockOptin) \
+  X(cudaDevAttrHostRegisterSupported, 99, hostRegisterSupported) \
+  X(cudaDevAttrPageableMemoryAccessUsesHostPageTables, 100, pageableMemoryAccessUsesHostPageTables) \
+  X(cudaDevAttrDirectManagedMemAccessFromHost, 101, directManagedMemAccessFromHost) \
+  X(cudaDevAttrMaxBlocksPerMultiprocessor, 106, maxBlocksPerMultiProcessor) \
+  X(cudaDevAttrMaxPersistingL2CacheSize, 108, persistingL2CacheMaxSize) \
+  X(cudaDevAttrMaxAccessPolicyWindowSize, 109, accessPolicyMaxWindowSize) \
+  X(cudaDevAttrReservedSharedMemoryPerBlock, 111, reservedSharedMemPerBlock) \
+  X(cudaDevAttrMemoryPoolsSupported, 115, memoryPoolsSupported) \
+  X(cudaDevAttrClusterLaunch, 120, clusterLaunch)
+
+#define __HYB_ENUMERATOR(name, value, member) name = value,
+typedef enum cudaDeviceAttr { __HYB_CUDA_ATTRIBUTES(__HYB_ENUMERATOR) } cudaDeviceAttr;
+#undef __HYB_ENUMERATOR
+
+enum cudaComputeMode {
+  cudaComputeModeDefault,
+  cudaComputeModeExclusive,
+  cudaComputeModeProhibited,
+  cudaComputeModeExclusiveProcess
+};
+typedef enum cudaLimit {
+  cudaLimitStackSize,
+  cudaLimitPrintfFifoSize,
+  cudaLimitMallocHeapSize,
+  cudaLimitDevRuntimeSyncDepth,
+  cudaLimitDevRuntimePendingLaunchCount,
+  cudaLimitMaxL2FetchGranularity,
+  cudaLimitPersistingL2CacheSize
+} cudaLimit;
+typedef enum cudaFuncCache {
+  cudaFuncCachePreferNone,
+  cudaFuncCachePreferShared,
+  cudaFuncCachePreferL1,
+  cudaFuncCachePreferEqual
+} cudaFuncCache;
+typedef enum cudaSharedMemConfig {
+  cudaSharedMemBankSizeDefault,
+  cudaSharedMemBankSizeFourByte,
+  cudaSharedMemBankSizeEightByte
+} cudaSharedMemConfig;
+
+#define cudaDeviceScheduleAuto 0
+#define cudaDeviceScheduleSpin 1
+#define cudaDeviceScheduleYield 2
+#define cudaDeviceScheduleBlockingSync 4
+#define cudaDeviceBlockingSync 4
+#define cudaDeviceScheduleMask 7
+#define cudaDeviceMapHost 8
+#define cudaDeviceLmemResizeToMax 16
+#define cudaCpuDeviceId (-1)
+#define cudaInvalidDeviceId (-2)
+
+__HYB_C_BEGIN
+cudaError_t cudaGetLastError(void);
+cudaError_t cudaPeekAtLastError(void);
+const char* cudaGetErrorName(cudaError_t);
+const char* cudaGetErrorString(cudaError_t);
+
+cudaError_t cudaDriverGetVersion(int*);
+cudaError_t cudaRuntimeGetVersion(int*);
+cudaError_t cudaGetDeviceCount(int*);
+cudaError_t cudaGetDevice(int*);
+cudaError_t cudaSetDevice(int);
+cudaError_t cudaChooseDevice(int*, const cudaDeviceProp*);
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp*, int);
+cudaError_t cudaDeviceGetAttribute(int*, cudaDeviceAttr, int);
+cudaError_t cudaDeviceGetPCIBusId(char*, int, int);
+cudaError_t cudaDeviceCanAccessPeer(int*, int, int);
+cudaError_t cudaDeviceEnablePeerAccess(int, unsigned);
+cudaError_t cudaDeviceDisablePeerAccess(int);
+cudaError_t cudaSetDeviceFlags(unsigned);
+cudaError_t cudaGetDeviceFlags(unsigned*);
+cudaError_t cudaDeviceSetLimit(cudaLimit, size_t);
+cudaError_t cudaDeviceGetLimit(size_t*, cudaLimit);
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache);
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache*);
+cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig);
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig*);
+cudaError_t cudaDeviceSynchronize(void);
+cudaError_t cudaDeviceReset(void);
+cudaError_t cudaThreadSynchronize(void);
+cudaError_t cudaThreadExit(void);
+cudaError_t cudaProfilerStart(void);
+cudaError_t cudaProfilerStop(void);
+__HYB_C_END

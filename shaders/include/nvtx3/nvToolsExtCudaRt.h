@@ -1,0 +1,4 @@
+/* NVTX's names for streams and events. */
+#pragma once
+
+#include "nvtx3/nvToolsExt.h"
