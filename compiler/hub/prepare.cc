@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "compiler/hub/dump.h"
+#include "compiler/hub/early_calls.h"
 #include "compiler/hub/intrinsics.h"
 #include "compiler/hub/passes/passes.h"
 
@@ -25,10 +26,16 @@ absl::Status Optimize(passes::Unit& unit) {
   return absl::OkStatus();
 }
 
+absl::Status ThreadState(passes::Unit& unit) {
+  LowerThreadState(unit.kernel);
+  return absl::OkStatus();
+}
+
 constexpr Pass<passes::Unit> kPasses[] = {
     {"normalize", passes::Normalize},
     {"indirect-calls", passes::ResolveIndirectCalls},
     {"inline", passes::InlineCalls},
+    {"thread-state", ThreadState},
     {"reports", passes::LowerReports},
     {"indices", passes::SpecializeIndices},
     {"address-spaces", passes::ResolveAddressSpaces},  // Before the optimiser merges shared and global accesses.

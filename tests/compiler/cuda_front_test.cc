@@ -136,7 +136,7 @@ using Reduce = cub::BlockReduce<int, 64>;
 __global__ void sum(int* out) { *out = Reduce().Sum(*out); }
 __global__ void child() {}
 __global__ void parent() { child<<<1, 1>>>(); }
-__global__ void timer(long* out) { asm("mov.u64 %0, %globaltimer;" : "=l"(*out)); })");
+__global__ void timer(long* out) { asm("mov.u64 %0, %globaltimer;" : "=Z"(*out)); })");
   EXPECT_THAT(ProblemOf(source, "sum"), AllOf(HasSubstr("UNIMPLEMENTED: main.cu:3:"), HasSubstr("CUB")));
   EXPECT_THAT(ProblemOf(source, "parent"),
               AllOf(HasSubstr("UNIMPLEMENTED: main.cu:5:"), HasSubstr("dynamic parallelism")));

@@ -12,6 +12,7 @@
 #include "compiler/back/ptx/launch_state.h"
 #include "compiler/hub/elementwise.h"
 #include "compiler/hub/intrinsics.h"
+#include "compiler/hub/wide_access.h"
 
 namespace hyb::back::ptx {
 namespace {
@@ -117,6 +118,8 @@ void LowerToNvptx(llvm::Function& kernel) {
       instruction->eraseFromParent();
     } else if (instruction->isAtomic()) {
       LowerOrdering(*instruction);
+    } else if (instruction->isVolatile()) {
+      hub::KeepWideAccessWhole(*instruction);
     } else {
       LowerLooseArithmetic(*instruction);
     }

@@ -8,18 +8,13 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/ptx/tokens.h"
+
 namespace hyb::back::ptx {
 
-// A name with its dots ("ld.global.u32", "%ctaid.x"), a number, a string, or one other character.
-struct Token {
-  std::string text;
-  char space = ' ';  // What stands before it: a blank, a line break, or 0 for nothing.
-
-  bool operator==(std::string_view other) const { return text == other; }
-};
-using Tokens = std::vector<Token>;
-
-Tokens Tokenize(std::string_view text);
+using hyb::ptx::Token;
+using hyb::ptx::Tokenize;
+using hyb::ptx::Tokens;
 
 // A function, a variable, or a directive that has no name.
 struct Declaration {

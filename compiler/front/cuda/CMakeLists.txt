@@ -13,8 +13,8 @@ set_target_properties(hyb-precompile-prelude PROPERTIES RUNTIME_OUTPUT_DIRECTORY
 add_custom_command(OUTPUT prelude.pch COMMAND hyb-precompile-prelude prelude.pch DEPENDS hyb-precompile-prelude
   COMMENT "Precompiling the CUDA prelude")
 
-hyb_library(hyb_front_cuda PCH clang ROOMS parse judge lower nvrtc EXCLUDE ${setup} parse/precompile_prelude.cc
-  LINK hyb_base PRIVATE_LINK hyb_front_cuda_setup hyb_hub)
+hyb_library(hyb_front_cuda PCH clang ROOMS parse judge assembly lower nvrtc
+  EXCLUDE ${setup} parse/precompile_prelude.cc LINK hyb_base PRIVATE_LINK hyb_front_cuda_setup hyb_hub hyb_ptx)
 hyb_embed(hyb_front_cuda hyb::front::cuda::PrecompiledPrelude ${CMAKE_CURRENT_BINARY_DIR} prelude.pch)
 
 # The two functions of clang's that leniency.cc stands in front of.
@@ -23,3 +23,9 @@ set(add_spaces _ZN5clang8SemaCUDA23maybeAddHostDeviceAttrsEPNS_12FunctionDeclERK
 set_source_files_properties(parse/leniency.cc PROPERTIES
   COMPILE_DEFINITIONS "HYB_CHECK_INITIALIZER=\"${check_initializer}\";HYB_ADD_SPACES=\"${add_spaces}\"")
 target_link_options(hyb_front_cuda INTERFACE "LINKER:--wrap=${check_initializer},--wrap=${add_spaces}")
+
+# And the one that assembly/spelling.cc does.
+set(act_on_asm
+  _ZN5clang4Sema15ActOnGCCAsmStmtENS_14SourceLocationEbbjjPPNS_14IdentifierInfoEN4llvm15MutableArrayRefIPNS_4ExprEEES9_S8_S9_jS1_)
+set_source_files_properties(assembly/spelling.cc PROPERTIES COMPILE_DEFINITIONS "HYB_ACT_ON_ASM=\"${act_on_asm}\"")
+target_link_options(hyb_front_cuda INTERFACE "LINKER:--wrap=${act_on_asm}")

@@ -5,6 +5,7 @@
 
 #include "compiler/hub/check/instrument.h"
 #include "compiler/hub/diagnostics.h"
+#include "compiler/hub/early_calls.h"
 #include "compiler/hub/intrinsics.h"
 #include "compiler/hub/math.h"
 #include "compiler/hub/passes/passes.h"
@@ -30,6 +31,9 @@ Problem ProblemWithIntrinsic(const llvm::CallInst& call, Intrinsic intrinsic, co
 Problem ProblemWithCall(const llvm::CallInst& call, const Unit& unit) {
   if (call.isInlineAsm()) return Lacks("asm needs inline PTX assembly", unit);
   if (const std::optional<Intrinsic> intrinsic = IntrinsicOf(call)) return ProblemWithIntrinsic(call, *intrinsic, unit);
+  if (IsSpaceTest(call)) {
+    return Lacks("isspacep, or __isShared or its kin, of this pointer needs a test of its space at run time", unit);
+  }
   const llvm::Function* callee = call.getCalledFunction();
   if (callee == nullptr) return "the callee of this indirect call is unknown";
   if (callee->isTargetIntrinsic()) {

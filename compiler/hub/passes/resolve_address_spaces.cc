@@ -5,6 +5,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Scalar/InferAddressSpaces.h>
 
+#include "compiler/hub/early_calls.h"
 #include "compiler/hub/intrinsics.h"
 #include "compiler/hub/passes/passes.h"
 
@@ -30,14 +31,13 @@ bool MoveTables(llvm::Module& module) {
   return moved_from_argument_space;
 }
 
-// Whether an address in private or shared memory is ever stored or turned into a number.
-bool LocalAddressEscapes(Unit& unit) {
+// Whether an address in shared memory, or in private memory (the generic space), is ever stored or made a number.
+bool AddressEscapes(Unit& unit, unsigned space) {
   llvm::SetVector<const llvm::Value*> addresses;
   for (const llvm::GlobalVariable& global : unit.module.globals()) {
-    if (global.getAddressSpace() == kSharedSpace || global.getAddressSpace() == kGenericSpace)
-      addresses.insert(&global);
+    if (global.getAddressSpace() == space) addresses.insert(&global);
   }
-  for (const llvm::AllocaInst* variable : Collect<llvm::AllocaInst>(unit.kernel)) addresses.insert(variable);
+  if (space == kGenericSpace) addresses.set_union(Collect<llvm::AllocaInst>(unit.kernel));
   for (std::size_t next = 0; next < addresses.size(); ++next) {
     for (const llvm::Use& use : addresses[next]->uses()) {
       const llvm::User* user = use.getUser();
@@ -48,7 +48,8 @@ bool LocalAddressEscapes(Unit& unit) {
         if (use.getOperandNo() != llvm::StoreInst::getPointerOperandIndex()) return true;
       } else if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(user)) {
         if (use.getOperandNo() != 0) return true;
-      } else if (!llvm::isa<llvm::LoadInst, llvm::ICmpInst, llvm::MemIntrinsic, llvm::LifetimeIntrinsic>(user)) {
+      } else if (!llvm::isa<llvm::LoadInst, llvm::ICmpInst, llvm::MemIntrinsic, llvm::LifetimeIntrinsic>(user) &&
+                 !IsSpaceTest(*user)) {
         return true;
       }
     }
@@ -73,7 +74,7 @@ void MakeGlobal(llvm::Instruction& pointer) {
 // The host knows only global addresses. So an argument is one, and so is any pointer that comes out of memory or of a
 // number, unless the kernel itself puts another kind there.
 void MarkGlobalPointers(Unit& unit) {
-  const bool all_global = !LocalAddressEscapes(unit);
+  const bool all_global = !AddressEscapes(unit, kSharedSpace) && !AddressEscapes(unit, kGenericSpace);
   llvm::Type* generic = llvm::PointerType::get(unit.module.getContext(), kGenericSpace);
   for (llvm::Instruction* instruction : Collect(unit.kernel)) {
     if (instruction->getType() != generic) continue;
@@ -134,6 +135,7 @@ absl::Status ResolveAddressSpaces(Unit& unit) {
   if (MoveTables(unit.module)) llvm::InferAddressSpacesPass(kArgumentSpace).run(unit.kernel, unit.optimizer.Analyses());
   MarkGlobalPointers(unit);
   unit.optimizer.Run(unit.kernel, "infer-address-spaces,dce");
+  AnswerSpaceTests(unit.kernel, [&](unsigned space) { return AddressEscapes(unit, space); });
   FoldCastsOfNumbers(unit.kernel);
   WrapSharedIndices(unit.kernel);
   return absl::OkStatus();

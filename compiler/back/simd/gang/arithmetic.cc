@@ -8,6 +8,7 @@
 #include "compiler/back/simd/gang/emit.h"
 #include "compiler/back/simd/math/vector_math.h"
 #include "compiler/hub/math.h"
+#include "compiler/hub/wide_access.h"
 
 namespace hyb::back::simd::gang {
 namespace {
@@ -181,7 +182,7 @@ Value* Repeat(Gang& gang, const Instruction& instruction, llvm::ArrayRef<Value*>
   }
   gang.builder().Insert(copy);
   // Constants must stay in view: they make masks fold, and shuffles become permutations.
-  if (copy->getType()->isVoidTy() || copy->mayReadOrWriteMemory()) return copy;
+  if (copy->getType()->isVoidTy() || copy->mayReadOrWriteMemory()) return hub::KeepWideAccessWhole(*copy);
   Value* const simpler = llvm::simplifyInstruction(copy, copy->getDataLayout());
   if (simpler == nullptr) return copy;
   copy->eraseFromParent();

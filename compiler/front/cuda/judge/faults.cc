@@ -159,7 +159,7 @@ absl::Status Faults::NeedsCudaDevice(std::size_t item) const {
                                                [](const clang::Token& token) { return token.is(clang::tok::semi); });
     };
     if (tokens[i].is(clang::tok::kw_asm) && llvm::any_of(by_item_[item], in_statement)) {
-      return refuse(i, "inline assembly (PTX) needs a CUDA device");
+      return refuse(i, "this inline assembly (PTX) has operands or a spelling that only a CUDA device takes");
     }
   }
   return absl::OkStatus();

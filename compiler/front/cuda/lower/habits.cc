@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
@@ -85,6 +86,15 @@ bool NeedsRows(llvm::ArrayRef<const llvm::Function*> functions, Intrinsic index,
   });
 }
 
+// Whether `value` is inline PTX with one of `words` in it. It is lowered only later, for each kernel.
+bool AssemblyHas(const Value& value, std::initializer_list<llvm::StringRef> words) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&value);
+  const auto* assembly = call != nullptr ? llvm::dyn_cast<llvm::InlineAsm>(call->getCalledOperand()) : nullptr;
+  return assembly != nullptr && llvm::any_of(words, [&](llvm::StringRef word) {
+           return llvm::StringRef(assembly->getAsmString()).contains(word);
+         });
+}
+
 // Follows copies of the pointer through variables and calls.
 bool IsWrittenThrough(const llvm::Argument& pointer) {
   llvm::SetVector<const Value*> copies;
@@ -102,6 +112,8 @@ bool IsWrittenThrough(const llvm::Argument& pointer) {
         if (llvm::isa<llvm::AllocaInst>(user->getOperand(1))) copies.insert(user->getOperand(1));
       } else if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst, llvm::MemIntrinsic>(user)) {
         if (use.getOperandNo() == 0) return true;
+      } else if (AssemblyHas(*user, {"st.", "atom.", "red."})) {
+        return true;
       } else if (callee != nullptr && use.getOperandNo() < callee->arg_size()) {
         copies.insert(callee->getArg(use.getOperandNo()));
       } else if (llvm::isa<llvm::ReturnInst>(user)) {
@@ -129,6 +141,13 @@ void NoteHabits(llvm::Function& kernel, Signature& signature) {
   for (const llvm::Function* function : functions) {
     const llvm::StringRef name = function->getName();
     if (name.starts_with("hyb.warp.") || name == hub::NameOf(Intrinsic::kBarrier)) signature.fits_any_block = false;
+    for (const llvm::BasicBlock& block : *function) {
+      for (const Instruction& it : block) {
+        if (AssemblyHas(it, {"shfl", "vote", "match", "redux", "activemask", "bar", "%lane", "%warp"})) {
+          signature.fits_any_block = false;
+        }
+      }
+    }
   }
   signature.needs_rows = NeedsRows(functions, Intrinsic::kBlockId, Intrinsic::kGridSize) ||
                          NeedsRows(functions, Intrinsic::kThreadId, Intrinsic::kBlockSize);

@@ -8,6 +8,7 @@
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/IPO/GlobalDCE.h>
 
+#include "compiler/front/cuda/assembly/assembly.h"
 #include "compiler/front/cuda/lower/alignment.h"
 #include "compiler/front/cuda/lower/variables.h"
 #include "compiler/front/cuda/lower/virtual_tables.h"
@@ -259,6 +260,7 @@ absl::Status ConvertToHub(llvm::Module& module, const Entry& entry) {
   MarkConstantLoads(module);
   PlaceGlobals(module, signature, arguments);
   KeepOnlyTheKernel(module);
+  assembly::Lower(module);
   AlignArrays(module);
   return absl::OkStatus();
 }

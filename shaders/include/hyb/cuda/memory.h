@@ -45,14 +45,28 @@ __HYB_STORE(__stcg)
 __HYB_STORE(__stcs)
 __HYB_STORE(__stwt)
 
-#define __HYB_ADDRESS_SPACE_FUNCTION(Result, name, Parameter) \
-  __HYB_DEVICE Result name(Parameter) { __hyb::Unsupported(#name " needs NVIDIA's address spaces"); }
+// These are PTX, so that they agree with the client's own assembly on what an address in shared memory is.
+#define __HYB_SPACE_TEST(name, space)                                                                       \
+  __HYB_DEVICE unsigned name(const void* pointer) {                                                         \
+    unsigned is;                                                                                            \
+    __asm__("{ .reg .pred p; isspacep." space " p, %1; selp.u32 %0, 1, 0, p; }" : "=r"(is) : "l"(pointer)); \
+    return is;                                                                                              \
+  }
+#define __HYB_CONVERT_ADDRESS(Result, name, Parameter, space)            \
+  __HYB_DEVICE Result name(Parameter address) {                          \
+    Result result;                                                       \
+    __asm__("cvta." space ".u64 %0, %1;" : "=l"(result) : "l"(address)); \
+    return result;                                                       \
+  }
 
-__HYB_ADDRESS_SPACE_FUNCTION(unsigned, __isGlobal, const void*)
-__HYB_ADDRESS_SPACE_FUNCTION(unsigned, __isShared, const void*)
-__HYB_ADDRESS_SPACE_FUNCTION(unsigned, __isConstant, const void*)
-__HYB_ADDRESS_SPACE_FUNCTION(unsigned, __isLocal, const void*)
-__HYB_ADDRESS_SPACE_FUNCTION(size_t, __cvta_generic_to_global, const void*)
-__HYB_ADDRESS_SPACE_FUNCTION(size_t, __cvta_generic_to_shared, const void*)
-__HYB_ADDRESS_SPACE_FUNCTION(void*, __cvta_global_to_generic, size_t)
-__HYB_ADDRESS_SPACE_FUNCTION(void*, __cvta_shared_to_generic, size_t)
+__HYB_SPACE_TEST(__isGlobal, "global")
+__HYB_SPACE_TEST(__isShared, "shared")
+__HYB_SPACE_TEST(__isLocal, "local")
+__HYB_CONVERT_ADDRESS(size_t, __cvta_generic_to_global, const void*, "to.global")
+__HYB_CONVERT_ADDRESS(size_t, __cvta_generic_to_shared, const void*, "to.shared")
+__HYB_CONVERT_ADDRESS(size_t, __cvta_generic_to_local, const void*, "to.local")
+__HYB_CONVERT_ADDRESS(void*, __cvta_global_to_generic, size_t, "global")
+__HYB_CONVERT_ADDRESS(void*, __cvta_shared_to_generic, size_t, "shared")
+__HYB_CONVERT_ADDRESS(void*, __cvta_local_to_generic, size_t, "local")
+
+__HYB_DEVICE unsigned __isConstant(const void*) { __hyb::Unsupported("__isConstant needs a space for constants"); }

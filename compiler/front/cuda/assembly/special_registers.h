@@ -1,0 +1,16 @@
+// PTX's special registers, from the hub's indices.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+namespace hyb::front::cuda::assembly {
+
+// An i32, or null if `name` is none, or is one that tells of NVIDIA's hardware, as %smid and %clock do.
+llvm::Value* ReadSpecialRegister(llvm::IRBuilderBase& builder, llvm::StringRef name);
+
+// The thread's number in its block, x fastest.
+llvm::Value* EmitRank(llvm::IRBuilderBase& builder);
+llvm::Value* EmitThreadsInBlock(llvm::IRBuilderBase& builder);
+llvm::Value* EmitLane(llvm::IRBuilderBase& builder);
+
+}  // namespace hyb::front::cuda::assembly
