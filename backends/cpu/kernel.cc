@@ -22,7 +22,6 @@ struct CpuKernel::Linker {
   ~Linker() { llvm::consumeError(session.endSession()); }
 
   llvm::Expected<orc::ExecutorSymbolDef> Link(llvm::StringRef object) {
-    orc::JITDylib& library = session.createBareJITDylib("kernel");
     orc::SymbolMap imports;
     for (const std::string_view name : abi::cpu::kImports) {
       imports[session.intern(name)] = {orc::ExecutorAddr::fromPtr(FindImport(name)), llvm::JITSymbolFlags::Exported};
@@ -36,8 +35,11 @@ struct CpuKernel::Linker {
     return session.lookup({&library}, llvm::StringRef(abi::cpu::kEntrySymbol));
   }
 
+  bool Defines(llvm::StringRef symbol) { return !llvm::errorToBool(session.lookup({&library}, symbol).takeError()); }
+
   std::string problems;
   orc::ExecutionSession session;
+  orc::JITDylib& library = session.createBareJITDylib("kernel");
   orc::ObjectLinkingLayer layer{session};
 };
 
@@ -62,6 +64,7 @@ absl::StatusOr<std::unique_ptr<Kernel>> CpuKernel::Link(const DeviceCode& code) 
     return Internal("cannot link the kernel: {}{}", kernel->linker_->problems, llvm::toString(entry.takeError()));
   }
   kernel->entry_ = entry->getAddress().toPtr<abi::cpu::Entry*>();
+  kernel->waits_for_blocks_ = kernel->linker_->Defines(abi::cpu::kWaitsSymbol);
   return kernel;
 }
 

@@ -24,6 +24,7 @@ class CpuKernel final : public Kernel {
   abi::cpu::Entry& entry() const { return *entry_; }
   std::uint64_t static_shared_bytes() const { return static_shared_bytes_; }
   std::uint64_t scratch_bytes() const { return scratch_bytes_; }
+  bool waits_for_blocks() const { return waits_for_blocks_; }
   const std::optional<abi::check::Plan>& check_plan() const { return check_plan_; }
 
   // What a block took in the last launch, on any queue. Before the first, long enough to be worth every core.
@@ -37,6 +38,7 @@ class CpuKernel final : public Kernel {
   abi::cpu::Entry* entry_ = nullptr;
   std::uint64_t static_shared_bytes_ = 0;
   std::uint64_t scratch_bytes_ = 0;
+  bool waits_for_blocks_ = false;
   std::optional<abi::check::Plan> check_plan_;
   std::atomic<Pool::Duration> block_time_{std::chrono::milliseconds(1)};
 };

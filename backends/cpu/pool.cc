@@ -102,13 +102,13 @@ Pool::~Pool() {
   }
 }
 
-Pool::Duration Pool::Run(std::uint64_t count, Duration pace, Work work) {
+Pool::Duration Pool::Run(std::uint64_t count, Duration pace, Work work, bool singly) {
   if (count == 0) return pace;
   if (count == 1 || seats() == 1) {
     work(0, count, 0);
     return pace;
   }
-  const std::uint64_t parts = kRangesInShare * seats();
+  const std::uint64_t parts = singly ? count : kRangesInShare * seats();
   const auto grain = static_cast<std::uint64_t>(kLeastRangeTime / std::max(pace, Duration(1)));
   Job job = {.work = work,
              .count = count,

@@ -30,10 +30,11 @@ class Pool {
 
   // Calls `work` on ranges that cover 0 to `count`, never two at once with the same seat. The caller works too, in
   // place of its own core's helper, and alone if the job is over before another thread would wake. Ranges start in
-  // rising order, so an item may wait for earlier ones.
+  // rising order, so an item may wait for earlier ones. If items do, they should go out `singly`: else the first of a
+  // range waits for all of the range before, and the threads work one after another.
   //
   // `pace` is the time that an item is expected to take. It need not be right. The result is the time that it took.
-  Duration Run(std::uint64_t count, Duration pace, Work work);
+  Duration Run(std::uint64_t count, Duration pace, Work work, bool singly = false);
 
  private:
   struct Job;

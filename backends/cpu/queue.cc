@@ -91,7 +91,7 @@ class CpuQueue final : public Queue {
       std::byte* const workspace = workspaces_[seat].data();
       RunBlocks(dispatch, launch, workspace + abi::cpu::kSharedMargin, workspace + scratch_at, begin, end, checked);
     };
-    kernel.set_block_time(pool_.Run(Volume(dispatch.blocks), kernel.block_time(), run));
+    kernel.set_block_time(pool_.Run(Volume(dispatch.blocks), kernel.block_time(), run, kernel.waits_for_blocks()));
     if (dispatch.timed) completion_.device_time += std::chrono::steady_clock::now() - start;
     if (checked) checked->Report(completion_, warned_);
     return absl::OkStatus();

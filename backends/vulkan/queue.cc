@@ -36,16 +36,17 @@ class VulkanQueue final : public Queue {
         ring_(logical, hardware, clock, std::move(timeline), std::move(marks)) {}
 
   absl::Status Run(const Dispatch& dispatch) override {
-    auto& kernel = static_cast<VulkanKernel&>(*dispatch.kernel);
-    HYB_ASSIGN_OR_RETURN(VkPipeline pipeline, kernel.PipelineFor(dispatch.dynamic_shared_bytes));
-    HYB_ASSIGN_OR_RETURN(Batch* const batch, AddCommand(kernel.needs()));
-    api_.vkCmdBindPipeline(batch->commands(), VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-    HYB_RETURN_IF_ERROR(kernel.BindArguments(dispatch, *batch));
-    baking_ != nullptr ? ring_.marks().SetStep(batch->commands(), dispatch.tick)
-                       : ring_.marks().SetTick(batch->commands(), dispatch.tick);
-    if (dispatch.timed) batch->StartTimer();
-    api_.vkCmdDispatch(batch->commands(), dispatch.blocks[0], dispatch.blocks[1], dispatch.blocks[2]);
-    if (dispatch.timed) batch->StopTimer();
+    if (!static_cast<VulkanKernel&>(*dispatch.kernel).is_serial()) return AddDispatch(dispatch);
+    Dispatch one = dispatch;
+    one.blocks = kUnitShape;
+    for (std::uint64_t index = 0; index < Volume(dispatch.blocks); ++index) {
+      std::uint64_t rest = index;
+      for (std::size_t axis = 0; axis < 3; ++axis) {
+        one.first_block[axis] = dispatch.first_block[axis] + rest % dispatch.blocks[axis];
+        rest /= dispatch.blocks[axis];
+      }
+      HYB_RETURN_IF_ERROR(AddDispatch(one));
+    }
     return absl::OkStatus();
   }
 
@@ -161,6 +162,20 @@ class VulkanQueue final : public Queue {
     }
     HYB_RETURN_IF_ERROR(batches.back()->AddCommand(needs));
     return batches.back().get();
+  }
+
+  absl::Status AddDispatch(const Dispatch& dispatch) {
+    auto& kernel = static_cast<VulkanKernel&>(*dispatch.kernel);
+    HYB_ASSIGN_OR_RETURN(VkPipeline pipeline, kernel.PipelineFor(dispatch.dynamic_shared_bytes));
+    HYB_ASSIGN_OR_RETURN(Batch* const batch, AddCommand(kernel.needs()));
+    api_.vkCmdBindPipeline(batch->commands(), VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    HYB_RETURN_IF_ERROR(kernel.BindArguments(dispatch, *batch));
+    baking_ != nullptr ? ring_.marks().SetStep(batch->commands(), dispatch.tick)
+                       : ring_.marks().SetTick(batch->commands(), dispatch.tick);
+    if (dispatch.timed) batch->StartTimer();
+    api_.vkCmdDispatch(batch->commands(), dispatch.blocks[0], dispatch.blocks[1], dispatch.blocks[2]);
+    if (dispatch.timed) batch->StopTimer();
+    return absl::OkStatus();
   }
 
   absl::Status RequestChunks(const VulkanBuffer& buffer, std::uint64_t offset, std::span<std::byte> data) {

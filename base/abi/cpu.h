@@ -22,6 +22,10 @@ using Entry = void(const Launch* launch, const std::byte* arguments, std::byte* 
                    std::uint32_t x_begin, std::uint32_t x_end, std::uint32_t y, std::uint32_t z);
 inline constexpr std::string_view kEntrySymbol = "hyb_run_blocks";
 
+// The object defines this too if a block may wait for earlier ones. A long range of such blocks would hold up all that
+// come after it, so threads take them one at a time.
+inline constexpr std::string_view kWaitsSymbol = "hyb_waits_for_blocks";
+
 inline constexpr std::uint32_t kMemoryAlignment = 4096;
 // The code may read and write this far beyond either end of shared memory, so that it needs no masks there.
 inline constexpr std::uint32_t kSharedMargin = 64 << 10;

@@ -23,6 +23,9 @@ struct LaunchHeader {
 };
 static_assert(sizeof(LaunchHeader) == 48);
 
+// The debug name of the entry point's function if each work group must end before the next one starts.
+inline constexpr std::string_view kSerialName = "hyb.serial_blocks";
+
 // Specialisation constant: the launch's dynamic shared memory in bytes, rounded up to a multiple of 16, at least 16.
 inline constexpr std::uint32_t kDynamicSharedConstant = 0;
 

@@ -18,6 +18,7 @@ absl::Status VulkanKernel::Load(const DeviceCode& code, std::span<const VkDescri
   subgroup_size_ = properties.subgroup_size;
   full_subgroups_ = properties.subgroup_size != 0 && properties.full_subgroups;
   specialized_ = code.route == Route::kHub;
+  is_serial_ = specialized_ && code.image.find(abi::vulkan::kSerialName) != std::string::npos;
   if (code.image.empty() || code.image.size() % sizeof(std::uint32_t) != 0) return Internal("the code is not SPIR-V");
   std::vector<std::uint32_t> words(code.image.size() / sizeof(std::uint32_t));
   std::memcpy(words.data(), code.image.data(), code.image.size());

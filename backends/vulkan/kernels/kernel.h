@@ -17,6 +17,9 @@ class VulkanKernel : public Kernel {
   // Compiled when it is first asked for.
   absl::StatusOr<VkPipeline> PipelineFor(std::uint32_t dynamic_shared_bytes);
 
+  // Whether each block must be a dispatch of its own.
+  bool is_serial() const { return is_serial_; }
+
   virtual Needs needs() const = 0;
   // For the batch's newest command, which was added with `needs`.
   virtual absl::Status BindArguments(const Dispatch& dispatch, Batch& batch) const = 0;
@@ -38,6 +41,7 @@ class VulkanKernel : public Kernel {
   std::uint32_t subgroup_size_ = 0;  // 0 for any.
   bool full_subgroups_ = false;
   bool specialized_ = false;  // On dynamic shared memory. A shader's constants are its own.
+  bool is_serial_ = false;
   Owned<VkShaderModule> module_;
   Owned<VkPipelineLayout> layout_;
   std::mutex mutex_;

@@ -9,6 +9,7 @@
 #include "compiler/back/simd/target.h"
 #include "compiler/hub/lower/lower.h"
 #include "compiler/hub/prepare.h"
+#include "compiler/hub/waits/waits.h"
 
 namespace hyb::back::simd {
 namespace {
@@ -100,8 +101,10 @@ absl::StatusOr<DeviceCode> Generate(llvm::Module& module, const Signature&, cons
   HYB_ASSIGN_OR_RETURN(hub::Prepared prepared, hub::Prepare(module, options, run));
 
   passes::Unit unit{.module = module, .target = target, .block = block, .function = prepared.kernel};
+  const bool waits = prepared.kernel->hasFnAttribute(hub::kWaitsForBlocks);
   std::string image;
   const auto emit = [&]() -> absl::Status {
+    if (waits) llvm::GlobalAlias::create(abi::cpu::kWaitsSymbol, module.getFunction(abi::cpu::kEntrySymbol));
     HYB_ASSIGN_OR_RETURN(image, form == ImageForm::kListing ? target.EmitAssembly(module) : target.EmitObject(module));
     return absl::OkStatus();
   };

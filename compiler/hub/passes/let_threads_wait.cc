@@ -7,8 +7,10 @@ namespace hyb::hub::passes {
 
 absl::Status LetThreadsWait(Unit& unit) {
   const std::optional<Shape>& block = unit.options.block;
-  if (unit.options.schedules_threads || !block || Volume(*block) == 1) return absl::OkStatus();
+  if (unit.options.schedules_threads || !block) return absl::OkStatus();
   llvm::EliminateUnreachableBlocks(unit.kernel);
+  if (WaitsForOtherBlocks(unit.kernel)) unit.kernel.addFnAttr(kWaitsForBlocks);
+  if (Volume(*block) == 1) return absl::OkStatus();
   const std::vector<WaitingLoop> loops = FindWaitingLoops(unit.kernel);
   const std::vector<llvm::CallInst*> operations = FindSplitWarpOperations(unit.kernel, *block);
   unit.takes_turns = !loops.empty() || !operations.empty();

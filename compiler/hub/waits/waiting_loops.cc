@@ -199,11 +199,18 @@ bool AlwaysMeets(const llvm::Loop& loop, const llvm::DominatorTree& dominators) 
   });
 }
 
-}  // namespace
+// Whether it leaves memory as it is.
+bool OnlyLooks(const Instruction& read) {
+  if (llvm::isa<llvm::AtomicCmpXchgInst>(read)) return read.getOperand(1) == read.getOperand(2);
+  const auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&read);
+  return update == nullptr || pattern::match(update->getValOperand(), pattern::m_Zero());
+}
 
-std::vector<WaitingLoop> FindWaitingLoops(llvm::Function& kernel) {
+using Visitor = llvm::function_ref<void(const llvm::Loop& loop, llvm::ArrayRef<const Instruction*> reads)>;
+
+void ForEachWaitingLoop(llvm::Function& kernel, bool with_barriers, Visitor visit) {
   if (llvm::none_of(llvm::instructions(kernel), [](const Instruction& it) { return Watches(it) || IsFence(it); }))
-    return {};
+    return;
   llvm::DominatorTree dominators(kernel);
   llvm::LoopInfo loops(dominators);
   const llvm::TargetLibraryInfoImpl no_library{llvm::Triple(kTriple)};
@@ -213,24 +220,43 @@ std::vector<WaitingLoop> FindWaitingLoops(llvm::Function& kernel) {
 
   // What a lock-free loop inside has read is no reason to wait.
   llvm::SmallPtrSet<const llvm::Loop*, 4> lock_free;
-  std::vector<WaitingLoop> waiting;
   const auto outermost_first = loops.getLoopsInPreorder();
   for (const llvm::Loop* loop : llvm::reverse(outermost_first)) {
     std::vector<const Instruction*> reads = DecidingReads(*loop);
     std::erase_if(reads, [&](const Instruction* it) { return lock_free.contains(loops.getLoopFor(it->getParent())); });
-    if (reads.empty() || AlwaysMeets(*loop, dominators)) continue;
+    if (reads.empty() || (!with_barriers && AlwaysMeets(*loop, dominators))) continue;
     if (IsBounded(*loop, evolution, dominators) && !GivesUp(*loop, reads)) continue;
     if (IsLockFree(*loop)) {
       lock_free.insert(loop);
       continue;
     }
-    llvm::SmallVector<BasicBlock*> latches;
-    loop->getLoopLatches(latches);
-    waiting.push_back({loop->getHeader(),
-                       {latches.begin(), latches.end()},
-                       llvm::all_of(reads, [&](const Instruction* read) { return MovesOn(*read, *loop); })});
+    visit(*loop, reads);
   }
+}
+
+}  // namespace
+
+std::vector<WaitingLoop> FindWaitingLoops(llvm::Function& kernel) {
+  std::vector<WaitingLoop> waiting;
+  ForEachWaitingLoop(kernel, /*with_barriers=*/false, [&](const llvm::Loop& loop, auto reads) {
+    llvm::SmallVector<BasicBlock*> latches;
+    loop.getLoopLatches(latches);
+    waiting.push_back({loop.getHeader(),
+                       {latches.begin(), latches.end()},
+                       llvm::all_of(reads, [&](const Instruction* read) { return MovesOn(*read, loop); })});
+  });
   return waiting;
+}
+
+bool WaitsForOtherBlocks(llvm::Function& kernel) {
+  bool waits = false;
+  ForEachWaitingLoop(kernel, /*with_barriers=*/true, [&](const llvm::Loop& loop, auto reads) {
+    waits |= llvm::any_of(reads, [&](const Instruction* read) {
+      const unsigned space = read->getOperand(0)->getType()->getPointerAddressSpace();
+      return (space == kGlobalSpace || space == kGenericSpace) && (OnlyLooks(*read) || !MovesOn(*read, loop));
+    });
+  });
+  return waits;
 }
 
 }  // namespace hyb::hub

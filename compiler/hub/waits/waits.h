@@ -15,6 +15,9 @@ namespace hyb::hub {
 // A module has this named metadata if every warp operation's members are known to be at the same call, as in a shader.
 inline constexpr llvm::StringLiteral kMembersAreTogether = "hyb.members_are_together";
 
+// Prepare gives a kernel this attribute if WaitsForOtherBlocks, as the loops cannot be told apart afterwards.
+inline constexpr llvm::StringLiteral kWaitsForBlocks = "hyb.waits_for_blocks";
+
 // A loop that may go on until another thread writes memory.
 struct WaitingLoop {
   llvm::BasicBlock* header = nullptr;
@@ -27,6 +30,10 @@ struct WaitingLoop {
 // Those whose exit depends on a volatile or atomic read, but for loops with a bound that no such read of one
 // place ends early, and loops that go round only when a compare-and-swap shows that another thread has made progress.
 std::vector<WaitingLoop> FindWaitingLoops(llvm::Function& kernel);
+
+// Whether one of those loops, or one like them with a barrier in it, watches global memory, as a look-back scan does.
+// A loop that only claims new places there, as a hash table's probe and a work queue do, is not taken to.
+bool WaitsForOtherBlocks(llvm::Function& kernel);
 
 // The warp operations whose members may be at a call of the same kind in the other arm of a branch, or, if their
 // mask is a constant, at one further on.

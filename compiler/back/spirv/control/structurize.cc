@@ -73,7 +73,9 @@ class Structurizer {
         lowering_.invocations() % lowering_.device.feature(abi::vulkan::kUsualSubgroupSize) == 0) {
       return place();
     }
-    llvm::Value* thread = EmitThreadIndex(builder_, lowering_);
+    // In a work group of one, the driver takes the index to be 0 in the padding too.
+    llvm::Value* thread = lowering_.invocations() == 1 ? EmitBuiltIn(builder_, spv::BuiltInSubgroupLocalInvocationId)
+                                                       : EmitThreadIndex(builder_, lowering_);
     builder_.Selection(builder_.CreateICmpULT(thread, builder_.getInt32(lowering_.invocations())), {place});
   }
 

@@ -1,6 +1,7 @@
 #include "compiler/back/spirv/print/declarations.h"
 
 #include "base/abi/vulkan.h"
+#include "compiler/hub/waits/waits.h"
 
 namespace hyb::back::spirv {
 namespace {
@@ -107,6 +108,7 @@ Id Declarations::VariableOf(unsigned array) {
 Id Declarations::VariableOf(spv::BuiltIn built_in, bool has_axes) {
   Id& variable = built_ins_[built_in];
   if (variable != 0) return variable;
+  if (built_in == spv::BuiltInSubgroupLocalInvocationId) module_.Require(spv::CapabilityGroupNonUniform);
   variable =
       AddVariable(spv::StorageClassInput, has_axes ? module_.Type(spv::OpTypeVector, {WordType(), 3}) : WordType());
   module_.Add(Section::kDecorations, spv::OpDecorate, {variable, spv::DecorationBuiltIn, built_in});
@@ -149,6 +151,14 @@ void Declarations::DeclareEntryPoint(Id function) {
       {spv::AddressingModelPhysicalStorageBuffer64, vulkan_model ? spv::MemoryModelVulkan : spv::MemoryModelGLSL450});
 
   module_.Add(Section::kEntryPoint, spv::OpEntryPoint, {spv::ExecutionModelGLCompute, function}, "main", interface_);
+  // Such a driver deals long ranges of work groups to the host's threads. A group that waits for an earlier one would
+  // spin through all of another thread's range, or past the limit on loops whenever that thread is not running.
+  const DeviceInfo& device = lowering_.device;
+  if (lowering_.kernel.hasFnAttribute(hub::kWaitsForBlocks) &&
+      (device.feature(abi::vulkan::fault::kSubgroupsTakeTurns) != 0 ||
+       device.feature(abi::vulkan::fault::kLoopRoundLimit) != 0)) {
+    module_.Add(Section::kNames, spv::OpName, {function}, abi::vulkan::kSerialName);
+  }
   module_.Add(Section::kEntryPoint, spv::OpExecutionMode,
               {function, spv::ExecutionModeLocalSize, lowering_.invocations(), 1, 1});
   DeclareFloatControls(function);
