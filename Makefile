@@ -8,7 +8,7 @@ VENV := $(BUILD)/venv
 .PHONY: deb check-image check-deb check-chart
 
 build: configure
-	cmake --build $(BUILD) -j $(JOBS) --target hybd hybctl hyb-worker hyb_client_shared
+	cmake --build $(BUILD) -j $(JOBS) --target hybd hybctl hybcc hyb-worker hyb_client_shared
 
 PREFIX ?= /usr/local
 install: build

@@ -28,6 +28,16 @@ struct Define {
   std::string value;
 };
 
+struct Source;
+
+// What a file of a whole program has besides (hyb.v1.Unit).
+struct Unit {
+  std::vector<std::string> system_directories;
+  std::vector<std::string> forced_includes;
+  bool relocatable = false;
+  std::vector<Source> linked;
+};
+
 // `#include "x"` looks beside the including file and then in `include_directories`; `#include <x>` in the latter
 // alone. Both compare lexically normalised paths, which may be absolute or start with "..".
 struct Source {
@@ -38,6 +48,7 @@ struct Source {
   std::vector<Define> defines;
   std::string standard;  // CUDA C++: "c++17" (also when empty), "c++20", ...
   bool fast_math = false;
+  std::optional<Unit> unit;
 };
 
 }  // namespace hyb

@@ -7,6 +7,7 @@ execute_process(COMMAND ${PROJECT_SOURCE_DIR}/tools/install-pinned.py shaders ${
 # A build folder still works after a move. Once installed, the libraries are out of other programs' way.
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 set(HYB_INSTALL_LIBRARIES lib/hyb)
+set(HYB_TOOLKIT ${HYB_INSTALL_LIBRARIES}/toolkit)
 
 # The headers of all of them, with SPIR-V's and Vulkan's.
 add_library(hyb::shader_headers INTERFACE IMPORTED)

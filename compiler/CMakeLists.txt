@@ -1,4 +1,4 @@
-foreach(folder hub ptx spirv front/text front/cuda front/spirv back/ptx back/shader back/simd back/spirv opt)
+foreach(folder hub ptx spirv front/text front/cuda front/spirv back/ptx back/shader back/simd back/spirv opt host driver)
   add_subdirectory(${folder})
 endforeach()
 find_package(spirv_cross_core CONFIG REQUIRED)

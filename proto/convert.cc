@@ -224,6 +224,12 @@ v1::Source ToProto(const Source& source) {
   for (const Define& define : source.defines) message.add_defines(ToUtf8(define.name + "=" + define.value));
   message.set_standard(source.standard);
   message.set_fast_math(source.fast_math);
+  if (!source.unit) return message;
+  v1::Unit& unit = *message.mutable_unit();
+  for (const std::string& directory : source.unit->system_directories) unit.add_system_directories(ToUtf8(directory));
+  for (const std::string& path : source.unit->forced_includes) unit.add_forced_includes(ToUtf8(path));
+  unit.set_relocatable(source.unit->relocatable);
+  for (const Source& other : source.unit->linked) *unit.add_linked() = ToProto(other);
   return message;
 }
 
@@ -240,6 +246,17 @@ absl::StatusOr<Source> FromProto(const v1::Source& source) {
     const std::size_t equals = define.find('=');
     if (equals == 0 || define.empty()) return InvalidArgument("the definition '{}' has no name", define);
     result.defines.push_back({define.substr(0, equals), equals == std::string::npos ? "1" : define.substr(equals + 1)});
+  }
+  if (!source.has_unit()) return result;
+  if (language != Language::kCuda) return InvalidArgument("only CUDA C++ can be a unit of a program");
+  const v1::Unit& unit = source.unit();
+  result.unit = {.system_directories = {unit.system_directories().begin(), unit.system_directories().end()},
+                 .forced_includes = {unit.forced_includes().begin(), unit.forced_includes().end()},
+                 .relocatable = unit.relocatable()};
+  for (const v1::Source& other : unit.linked()) {
+    if (!other.has_unit() || !other.unit().linked().empty())
+      return InvalidArgument("the linked source '{}' must be a unit that links no others", other.path());
+    HYB_ASSIGN_OR_RETURN(result.unit->linked.emplace_back(), FromProto(other));
   }
   return result;
 }

@@ -20,7 +20,9 @@ struct GraphState : Handle {
 
 v1::Command CommandOf(const ContextState& owner, const Steps::LaunchStep& step) {
   if (step.options.queue.handle()) detail::Raise(InvalidArgument("a graph's step cannot have a queue of its own"));
-  return LaunchCommand(owner, step.kernel, step.options, step.arguments);
+  v1::Command command = LaunchCommand(owner, step.kernel, step.options, step.arguments);
+  if (step.block) command.mutable_launch()->set_argument_block(step.block->data(), step.block->size());
+  return command;
 }
 
 v1::Command CommandOf(const ContextState& owner, const Steps::CopyStep& step) {

@@ -32,13 +32,21 @@ const KernelState& ModuleState::FindKernel(std::string_view entry) {
   return *by_request_.emplace(entry, &Learn(response.kernel())).first->second;
 }
 
+const KernelState* ModuleState::FindSymbol(std::string_view symbol) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::ranges::find(kernels_, symbol, &KernelState::symbol);
+  return found == kernels_.end() ? nullptr : &*found;
+}
+
 const KernelState& ModuleState::Learn(const v1::Kernel& kernel) {
   if (kernel.has_problem()) {
-    return kernels_.emplace_back(
-        KernelState{.signature = {.name = kernel.signature().name()}, .problem = proto::FromProto(kernel.problem())});
+    return kernels_.emplace_back(KernelState{.signature = {.name = kernel.signature().name()},
+                                             .problem = proto::FromProto(kernel.problem()),
+                                             .symbol = kernel.symbol()});
   }
-  return kernels_.emplace_back(
-      KernelState{.number = kernel.handle(), .signature = ValueOrRaise(proto::FromProto(kernel.signature()))});
+  return kernels_.emplace_back(KernelState{.number = kernel.handle(),
+                                           .signature = ValueOrRaise(proto::FromProto(kernel.signature())),
+                                           .symbol = kernel.symbol()});
 }
 
 void ModuleState::Learn(const google::protobuf::RepeatedPtrField<v1::Variable>& variables) {

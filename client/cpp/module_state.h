@@ -27,6 +27,8 @@ class ModuleState {
 
   // The result lives as long as the module.
   const KernelState& FindKernel(std::string_view entry);
+  // Null if the module has none.
+  const KernelState* FindSymbol(std::string_view symbol) const;
   std::vector<std::string> KernelNames() const;
   std::optional<VariablePart> FindVariable(std::string_view name) const;
   std::vector<std::pair<std::string, Type>> Variables() const;

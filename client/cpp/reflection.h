@@ -17,6 +17,7 @@ struct KernelState {
   std::uint64_t number = 0;
   Signature signature;
   absl::Status problem;  // Why it cannot be used.
+  std::string symbol;    // In a unit of a program.
 };
 
 // A module's variable, or a part of one.

@@ -3,6 +3,7 @@
 #include <limits>
 #include <string>
 
+#include "base/per_thread.h"
 #include "client/cpp/commands.h"
 #include "client/cpp/module_state.h"
 
@@ -17,7 +18,7 @@ class Parts {
  public:
   // Launches are many and small, so each thread keeps one.
   static Parts& Start() {
-    thread_local Parts parts;
+    auto& parts = PerThread<Parts>();
     parts.key_.clear();
     parts.body_.assign(sizeof(std::uint64_t), '\0');
     return parts;

@@ -57,6 +57,7 @@ absl::StatusOr<Config> ReadSettings(const Flags& flags) {
     HYB_ASSIGN_OR_RETURN(config, ReadConfig(flags.config));
   }
   config.is_private = flags.lifeline >= 0;
+  if (config.is_private && flags.config.empty()) config.limits = kPrivateLimits;
   if (!flags.listen.empty()) config.listen = flags.listen;
   if (config.listen.empty()) config.listen = {"unix:" + DefaultSocket().string()};
   if (!flags.metrics.empty()) config.metrics = flags.metrics;

@@ -9,7 +9,7 @@ if(HYB_PLAIN_WORKER)
   return()
 endif()
 
-hyb_program(hyb-worker PCH grpc LINK hyb_worker_sessions hyb_compiler hyb_backends hyb_sandbox)
+hyb_program(hyb-worker PCH grpc LINK hyb_worker_sessions hyb_compiler hyb_host_compiler hyb_backends hyb_sandbox)
 # Without position independence there are no megabytes of relocations to apply at each start.
 target_link_options(hyb-worker PRIVATE -no-pie)
 set_target_properties(hyb-worker PROPERTIES INSTALL_RPATH $ORIGIN/../${HYB_INSTALL_LIBRARIES})

@@ -1,5 +1,6 @@
 #include "daemon/worker/executor.h"
 
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <thread>
@@ -48,12 +49,20 @@ absl::Status AcceptSession(proto::Channel& control, backends::Device& device, Lo
   return absl::OkStatus();
 }
 
+// A whole program tells its own pointers from the device's by their values. Memory is mapped from the top down, so
+// after this an executor's lies far from any ordinary process's, even where addresses are not randomised.
+void StepBelowUsualAddresses() {
+  constexpr std::size_t kGapBytes = std::size_t{20} << 40;
+  std::ignore = mmap(nullptr, kGapBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+}
+
 }  // namespace
 
 void RunExecutor(proto::Channel& control) {
   Start start;
   if (!control.Receive(start).ok()) return;
   const auto kind = static_cast<DeviceKind>(start.kind());
+  StepBelowUsualAddresses();
   const absl::Status confined = sandbox::RestrictFiles(RoleOf({.kind = kind}));
   if (!confined.ok()) return Answer(control, confined).IgnoreError();
   if (!start.has_open())

@@ -1,4 +1,5 @@
 // hyb-worker: the parent of hybd's compilers or executors. hybd starts it, with its socket as descriptor 3.
+// It also compiles hybcc's CUDA files, so that one program holds clang.
 #include <fmt/core.h>
 #include <sys/mman.h>
 
@@ -7,6 +8,7 @@
 #include <string_view>
 
 #include "compiler/compile.h"
+#include "compiler/host/unit.h"
 #include "daemon/worker/compiler.h"
 #include "daemon/worker/executor.h"
 #include "daemon/worker/fork_server.h"
@@ -35,7 +37,8 @@ void ServeColdCompilers(hyb::Descriptor socket) {
 
 int main(int argc, char** argv) {
   constexpr int kSocket = 3;
-  const std::string_view role = argc == 2 ? argv[1] : "";
+  const std::string_view role = argc >= 2 ? argv[1] : "";
+  if (role == "unit") return hyb::host::CompileUnit({argv + 2, argv + argc});
   if (role == "executor") {
     hyb::worker::ServeForks(hyb::Descriptor(kSocket), hyb::worker::RunExecutor);
   } else if (role == "compiler") {
@@ -46,7 +49,7 @@ int main(int argc, char** argv) {
   } else if (role == "cold-compiler") {
     ServeColdCompilers(hyb::Descriptor(kSocket));
   } else {
-    fmt::print(stderr, "hyb-worker is started by hybd, and has no use of its own\n");
+    fmt::print(stderr, "hyb-worker is started by hybd and hybcc, and has no use of its own\n");
     return 2;
   }
   return 0;

@@ -1,4 +1,5 @@
-/* The types of the driver's API that appear in kernels' signatures and around their launches. hyb has none of its calls. */
+/* The types of the driver's API that appear in kernels' signatures and around their launches. hyb has none of its
+ * calls. */
 #pragma once
 
 #include "cuda_runtime_api.h"

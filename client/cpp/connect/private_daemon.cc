@@ -24,10 +24,15 @@ constexpr int kLifelineNumber = 3;
 constexpr std::chrono::milliseconds kStartLimit = std::chrono::minutes(2);
 constexpr std::chrono::milliseconds kStopLimit = std::chrono::seconds(5);
 
+std::filesystem::path& DaemonFolder() {
+  static auto& folder = *new std::filesystem::path(ProgramFolder());
+  return folder;
+}
+
 // A bare name is looked for on PATH.
 std::filesystem::path FindDaemon() {
   if (const char* const named = std::getenv("HYB_DAEMON"); named != nullptr && *named != '\0') return named;
-  const std::filesystem::path beside = ProgramFolder() / "hybd";
+  const std::filesystem::path beside = DaemonFolder() / "hybd";
   return access(beside.c_str(), X_OK) == 0 ? beside : "hybd";
 }
 
@@ -49,6 +54,8 @@ bool Stirs(const Descriptor& lifeline, std::chrono::milliseconds limit) {
 }
 
 }  // namespace
+
+void PrivateDaemon::LookIn(std::filesystem::path folder) { DaemonFolder() = std::move(folder); }
 
 std::shared_ptr<const PrivateDaemon> PrivateDaemon::Get() {
   static std::mutex mutex;

@@ -14,6 +14,8 @@ class PrivateDaemon {
  public:
   // The process's own, which is started on first use and again if it has died.
   static std::shared_ptr<const PrivateDaemon> Get();
+  // Where hybd stands, if not beside this program. It must be called before the first Get.
+  static void LookIn(std::filesystem::path folder);
 
   // Returns once the daemon is serving.
   PrivateDaemon();

@@ -6,7 +6,7 @@ include(GNUInstallDirs)
 add_library(hyb_client_shared SHARED $<TARGET_OBJECTS:hyb_client>)
 target_link_libraries(hyb_client_shared PRIVATE hyb_ring hyb_base hyb_proto_service absl::strings)
 target_link_options(hyb_client_shared PRIVATE
-  LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map,--gc-sections,--as-needed)
+  LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map,--gc-sections,--as-needed,-z,nodelete)
 target_compile_features(hyb_client_shared INTERFACE cxx_std_20)
 set_target_properties(hyb_client_shared PROPERTIES OUTPUT_NAME hyb EXPORT_NAME client LINKER_LANGUAGE CXX
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}

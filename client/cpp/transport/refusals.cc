@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/per_thread.h"
+
 namespace hyb::inline client::detail {
 namespace {
 
@@ -10,8 +12,10 @@ constexpr std::size_t kMostRuns = 1 << 16;
 
 // It lives as long as its thread.
 const std::shared_ptr<const void>& ThisThread() {
-  thread_local const std::shared_ptr<const void> token = std::make_shared<char>();
-  return token;
+  struct Token {
+    std::shared_ptr<const void> held = std::make_shared<char>();
+  };
+  return PerThread<Token>().held;
 }
 
 bool AreSame(const auto& a, const auto& b) { return !a.owner_before(b) && !b.owner_before(a); }

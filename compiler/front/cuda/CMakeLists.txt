@@ -13,7 +13,7 @@ set_target_properties(hyb-precompile-prelude PROPERTIES RUNTIME_OUTPUT_DIRECTORY
 add_custom_command(OUTPUT prelude.pch COMMAND hyb-precompile-prelude prelude.pch DEPENDS hyb-precompile-prelude
   COMMENT "Precompiling the CUDA prelude")
 
-hyb_library(hyb_front_cuda PCH clang ROOMS parse judge assembly lower nvrtc
+hyb_library(hyb_front_cuda PCH clang ROOMS parse judge assembly lower nvrtc program
   EXCLUDE ${setup} parse/precompile_prelude.cc LINK hyb_base PRIVATE_LINK hyb_front_cuda_setup hyb_hub hyb_ptx)
 hyb_embed(hyb_front_cuda hyb::front::cuda::PrecompiledPrelude ${CMAKE_CURRENT_BINARY_DIR} prelude.pch)
 

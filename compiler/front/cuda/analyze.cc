@@ -1,4 +1,5 @@
 #include <clang/AST/Attr.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 
 #include "compiler/front/cuda/front.h"
@@ -20,6 +21,8 @@
 #include "compiler/front/cuda/parse/template_keywords.h"
 #include "compiler/front/cuda/parse/toolkit.h"
 #include "compiler/front/cuda/parse/translation_unit.h"
+#include "compiler/front/cuda/program/contents.h"
+#include "compiler/front/cuda/program/link.h"
 
 namespace hyb::front::cuda {
 namespace {
@@ -32,53 +35,78 @@ struct Root {
   absl::Status problem;  // Why there is no code for it.
 };
 
-void AddSlots(const std::vector<std::string>& variables, Entry& entry) {
-  Signature& signature = entry.signature;
-  for (const std::string& name : variables) {
-    signature.argument_bytes = RoundUp(signature.argument_bytes, sizeof(std::uint64_t));
-    signature.variables.push_back({name, signature.argument_bytes});
-    signature.argument_bytes += sizeof(std::uint64_t);
-  }
-  if (signature.argument_bytes > kMaxArgumentBytes) {
-    entry.problem =
-        ResourceExhausted("{} uses {} variables, whose addresses and its parameters pass the limit of {} bytes",
-                          signature.name, variables.size(), kMaxArgumentBytes);
-  }
-}
-
 class Analyzer {
  public:
-  Analyzer(const Source& source, const TranslationUnit& unit, DeviceKind kind)
-      : source_(source), unit_(unit), kind_(kind), outline_(unit), faults_(unit, outline_) {}
+  // A unit has a `private_suffix`, for the symbols that other units may have too.
+  Analyzer(const Source& source, const TranslationUnit& unit, DeviceKind kind,
+           std::optional<std::string> private_suffix)
+      : source_(source),
+        unit_(unit),
+        kind_(kind),
+        private_suffix_(std::move(private_suffix)),
+        outline_(unit),
+        faults_(unit, outline_) {}
 
   absl::StatusOr<Analysis> Analyze(std::string_view entry) && {
-    if (const std::optional<std::size_t> brace = outline_.unclosed()) {
-      return InvalidArgument(
-          "{}", RenderError(unit_.compiler(), outline_.tokens()[*brace].getLocation(), "this '{' is never closed"));
-    }
-    HYB_ASSIGN_OR_RETURN(const std::vector<Kernel> kernels, FindKernels(outline_, faults_, entry));
-    for (const Kernel& kernel : kernels) {
-      kernel.function != nullptr ? AddRoot(*kernel.function) : roots_.push_back({.problem = kernel.problem});
-    }
-    AddVariables();
-    const bool may_share_objects = CountKernels(outline_) > 1;
-    if (may_share_objects) AddDynamicClasses();
+    HYB_ASSIGN_OR_RETURN(const std::vector<Kernel> kernels, AddRoots(entry));
     HYB_ASSIGN_OR_RETURN(const std::unique_ptr<llvm::Module> module, EmitWhatCompiles());
-    analysis_.variables = MarkVariables(*module, Reached(roots_), may_share_objects && SharesObjects(*module));
+    if (private_suffix_) SetFunctionsApart(*module, Reached(roots_), *private_suffix_);
+    analysis_.variables =
+        MarkVariables(*module, Reached(roots_), may_share_objects_ && SharesObjects(*module), private_suffix_);
     DefineIndices(*module);
     DefineArithmetic(*module, source_.fast_math);
     llvm::raw_string_ostream bitcode(notes_.bitcode);
     llvm::WriteBitcodeToFile(*module, bitcode);
 
+    if (kind_ == DeviceKind::kCuda) notes_.source = WithoutSystemHeaders(source_);
     for (const auto& [kernel, root] : llvm::zip(kernels, roots_)) AddEntry(kernel, root, *module);
-    if (!entry.empty() || !HasKernelTemplates(outline_)) HYB_RETURN_IF_ERROR(CheckAnythingCompiles());
+    if (!source_.unit && (!entry.empty() || !HasKernelTemplates(outline_)))
+      HYB_RETURN_IF_ERROR(CheckAnythingCompiles());
     analysis_.log = Warnings();
-    if (kind_ == DeviceKind::kCuda) notes_.source = source_;
     analysis_.intermediate = Encode(notes_);
     return std::move(analysis_);
   }
 
+  absl::StatusOr<UnitSymbols> Check() && {
+    HYB_ASSIGN_OR_RETURN(const std::vector<Kernel> kernels, AddRoots(""));
+    HYB_ASSIGN_OR_RETURN(const std::unique_ptr<llvm::Module> module, EmitWhatCompiles());
+    llvm::SetVector<std::string, std::vector<std::string>, std::set<std::string>> problems;
+    for (const auto& [index, root] : llvm::enumerate(roots_)) {
+      // nvcc only warns of a function for both sides that calls the host's, until a kernel needs it.
+      const auto* function = llvm::dyn_cast_if_present<clang::FunctionDecl>(root.declaration);
+      if (function != nullptr && function->hasAttr<clang::CUDAHostAttr>()) continue;
+      absl::Status problem = root.problem;
+      if (index < kernels.size()) problem.Update(SignatureOf(kernels[index], root).status());
+      if (!problem.ok()) problems.insert(Message(problem));
+    }
+    if (!problems.empty()) return InvalidArgument("{}", llvm::join(problems, "\n"));
+    return ListSymbols(unit_, *module, Reached(roots_), source_.unit->relocatable);
+  }
+
  private:
+  absl::StatusOr<std::vector<Kernel>> AddRoots(std::string_view entry) {
+    if (const std::optional<std::size_t> brace = outline_.unclosed()) {
+      return InvalidArgument(
+          "{}", RenderError(unit_.compiler(), outline_.tokens()[*brace].getLocation(), "this '{' is never closed"));
+    }
+    std::vector<Kernel> kernels;
+    UnitContents contents;
+    if (source_.unit) {
+      contents = ListContents(unit_.ast(), source_.unit->relocatable);
+      for (const clang::FunctionDecl* kernel : contents.kernels) kernels.push_back({QualifiedName(*kernel), kernel});
+    } else {
+      HYB_ASSIGN_OR_RETURN(kernels, FindKernels(outline_, faults_, entry));
+    }
+    for (const Kernel& kernel : kernels) {
+      kernel.function != nullptr ? AddRoot(*kernel.function) : roots_.push_back({.problem = kernel.problem});
+    }
+    for (const clang::NamedDecl* other : contents.others) AddRoot(*other);
+    if (!source_.unit) AddVariables();
+    may_share_objects_ = source_.unit ? kernels.size() > 1 || source_.unit->relocatable : CountKernels(outline_) > 1;
+    if (may_share_objects_) AddDynamicClasses();
+    return kernels;
+  }
+
   void AddRoot(const clang::NamedDecl& declaration) {
     Reach reach = ReachOf(declaration);
     absl::Status problem = faults_.Of(reach);
@@ -155,18 +183,30 @@ class Analyzer {
     entry.signature.name = kernel.name;
     if (!signature.ok()) return;
     entry.symbol = SymbolOf(*kernel.function);
+    if (!kernel.function->isExternallyVisible()) entry.symbol += private_suffix_.value_or("");
     llvm::Function* code = root.problem.ok() ? module.getFunction(entry.symbol) : nullptr;
-    if (code != nullptr) NoteHabits(*code, entry.signature);
+    // A program's launches leave nothing to the server.
+    if (code != nullptr && !source_.unit) NoteHabits(*code, entry.signature);
     if (kind_ != DeviceKind::kCuda) {
       entry.problem = root.problem;
-      if (code != nullptr) AddSlots(VariablesUsedBy(*code), entry);
+      if (code != nullptr) SetSlots(VariablesUsedBy(*code), entry);
       return;
     }
+    KernelNotes& notes = notes_.kernels[entry.symbol] = {root.problem, NvrtcObstacle(root, code)};
+    if (code != nullptr && !notes.obstacle.empty()) return SetSlots(VariablesUsedBy(*code), entry);
     const Selection selection = Select(unit_, outline_, *kernel.function);
-    AddSlots(VariablesForNvrtc(code, selection), entry);
-    notes_.kernels[entry.symbol] = {root.problem, code != nullptr && MayChangeFunctionsInVariables(*code),
-                                    MakePreamble(unit_, outline_, selection),
-                                    PlanBlanking(source_, unit_, outline_, selection)};
+    SetSlots(VariablesForNvrtc(code, selection), entry);
+    notes.preamble = MakePreamble(unit_, outline_, selection);
+    notes.edits = PlanBlanking(notes_.source, unit_, outline_, selection);
+  }
+
+  std::string NvrtcObstacle(const Root& root, const llvm::Function* code) const {
+    // Those are numbers that mean nothing to it.
+    if (code != nullptr && MayChangeFunctionsInVariables(*code))
+      return "a variable that is not const holds the address of a function";
+    if (!source_.unit) return "";
+    if (!source_.unit->forced_includes.empty()) return "its file is compiled with a forced include";
+    return UsesOwnLibraries(root.reach) ? "it uses a library of which the program has its own copy" : "";
   }
 
   // NVRTC may see uses that clang did not: in a body with errors, or in code for another architecture.
@@ -206,24 +246,59 @@ class Analyzer {
   const Source& source_;
   const TranslationUnit& unit_;
   const DeviceKind kind_;
+  const std::optional<std::string> private_suffix_;
   const Outline outline_;
   const Faults faults_;
   llvm::LLVMContext context_;
-  std::vector<Root> roots_;  // The kernels, then the variables.
+  std::vector<Root> roots_;  // The kernels come first.
+  bool may_share_objects_ = false;
   Notes notes_;
   Analysis analysis_;
 };
 
-}  // namespace
-
-absl::StatusOr<Analysis> Analyze(const Source& submitted, std::string_view entry, DeviceKind kind) {
-  Source source = WithoutToolkit(submitted);
+absl::StatusOr<std::unique_ptr<TranslationUnit>> ParseAndRepair(Source& source, std::string_view entry,
+                                                                DeviceKind kind) {
   // One repair may bring the next to light.
   constexpr int kMaxRounds = 4;
   for (int round = 1;; ++round) {
-    HYB_ASSIGN_OR_RETURN(const auto unit, TranslationUnit::Parse(source, entry, kind));
-    if (round == kMaxRounds || !AddTemplateKeywords(*unit, source)) return Analyzer(source, *unit, kind).Analyze(entry);
+    HYB_ASSIGN_OR_RETURN(auto unit, TranslationUnit::Parse(source, entry, kind));
+    if (round == kMaxRounds || !AddTemplateKeywords(*unit, source)) return unit;
   }
+}
+
+absl::StatusOr<Analysis> AnalyzeUnit(Source source, DeviceKind kind, std::string private_suffix) {
+  HYB_ASSIGN_OR_RETURN(const auto unit, ParseAndRepair(source, "", kind));
+  return Analyzer(source, *unit, kind, std::move(private_suffix)).Analyze("");
+}
+
+absl::StatusOr<Analysis> AnalyzeLinked(Source first, DeviceKind kind) {
+  std::vector<Source> others = std::exchange(first.unit->linked, {});
+  // Their bitcode is all that is kept of them, so none is made ready for NVRTC.
+  std::vector<Analysis> analyses;
+  HYB_ASSIGN_OR_RETURN(analyses.emplace_back(), AnalyzeUnit(first, DeviceKind::kCpu, ""));
+  for (Source& other : others) {
+    llvm::append_range(other.headers, first.headers);
+    const std::string suffix = fmt::format("@{}", analyses.size());
+    HYB_ASSIGN_OR_RETURN(analyses.emplace_back(), AnalyzeUnit(std::move(other), DeviceKind::kCpu, suffix));
+  }
+  return Link(std::move(analyses), kind);
+}
+
+}  // namespace
+
+absl::StatusOr<Analysis> Analyze(const Source& submitted, std::string_view entry, DeviceKind kind) {
+  if (submitted.unit) {
+    if (!entry.empty()) return NotFound("no kernel {}: a unit has only those that its module lists", entry);
+    return submitted.unit->linked.empty() ? AnalyzeUnit(submitted, kind, "") : AnalyzeLinked(submitted, kind);
+  }
+  Source source = WithoutToolkit(submitted);
+  HYB_ASSIGN_OR_RETURN(const auto unit, ParseAndRepair(source, entry, kind));
+  return Analyzer(source, *unit, kind, std::nullopt).Analyze(entry);
+}
+
+absl::StatusOr<UnitSymbols> CheckUnit(Source& source) {
+  HYB_ASSIGN_OR_RETURN(const auto unit, ParseAndRepair(source, "", DeviceKind::kCpu));
+  return Analyzer(source, *unit, DeviceKind::kCpu, "").Check();
 }
 
 }  // namespace hyb::front::cuda

@@ -33,10 +33,8 @@ absl::StatusOr<Source> ToDeviceSource(const Analysis& analysis, const Entry& ent
   HYB_ASSIGN_OR_RETURN(Notes notes, DecodeNotes(analysis.intermediate));
   const auto kernel = notes.kernels.find(entry.symbol);
   if (kernel == notes.kernels.end()) return Internal("{} was not analysed for a CUDA device", entry.signature.name);
-  if (kernel->second.stores_functions) {
-    return Unavailable("NVRTC cannot serve {}, as a variable that is not const holds the address of a function",
-                       entry.signature.name);
-  }
+  if (const std::string& obstacle = kernel->second.obstacle; !obstacle.empty())
+    return Unavailable("NVRTC cannot serve {}, as {}", entry.signature.name, obstacle);
   Source result = std::move(notes.source);
   ApplyEdits(kernel->second.edits, result);
 

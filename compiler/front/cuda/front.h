@@ -8,6 +8,7 @@
 #include "base/program.h"
 #include "base/source.h"
 #include "base/status.h"
+#include "compiler/front/cuda/program/symbols.h"
 
 namespace llvm {
 class LLVMContext;
@@ -18,6 +19,10 @@ namespace hyb::front::cuda {
 
 // As compiler::Analyze. For a CUDA device, a body that only NVRTC understands is no obstacle.
 absl::StatusOr<Analysis> Analyze(const Source& submitted, std::string_view entry, DeviceKind kind);
+
+// Analyses a unit that links no others, and fails if any of its kernels cannot be used. What nvcc takes and clang does
+// not is repaired in `source`.
+absl::StatusOr<UnitSymbols> CheckUnit(Source& source);
 
 // The hub module of one of the analysis's entries.
 absl::StatusOr<std::unique_ptr<llvm::Module>> ToHub(const Analysis& analysis, const Entry& entry,

@@ -16,13 +16,14 @@ constexpr std::uint64_t kMaxIncludedBytes = 128 << 20;
 
 class Limiter final : public clang::PPCallbacks {
  public:
-  explicit Limiter(clang::Preprocessor& preprocessor) : preprocessor_(preprocessor) {}
+  Limiter(clang::Preprocessor& preprocessor, unsigned scale)
+      : preprocessor_(preprocessor), most_tokens_(kMaxMacroTokens * scale) {}
 
   void MacroExpands(const clang::Token& name, const clang::MacroDefinition& macro, clang::SourceRange /*range*/,
                     const clang::MacroArgs* arguments) override {
     macro_tokens_ += 1 + macro.getMacroInfo()->getNumTokens();
     if (arguments != nullptr) CountCopies(*macro.getMacroInfo(), const_cast<clang::MacroArgs&>(*arguments));
-    if (macro_tokens_ > kMaxMacroTokens) Stop(name.getLocation(), "macros expand to", kMaxMacroTokens, "tokens");
+    if (macro_tokens_ > most_tokens_) Stop(name.getLocation(), "macros expand to", most_tokens_, "tokens");
     if (stopped_) name.getIdentifierInfo()->setHasMacroDefinition(false);
   }
 
@@ -57,7 +58,7 @@ class Limiter final : public clang::PPCallbacks {
       if (index < 0 || used.insert(index).second) continue;
       auto& expanded = const_cast<std::vector<clang::Token>&>(arguments.getPreExpArgument(index, preprocessor_));
       macro_tokens_ += expanded.size();
-      if (macro_tokens_ > kMaxMacroTokens) expanded.erase(expanded.begin(), expanded.end() - 1);
+      if (macro_tokens_ > most_tokens_) expanded.erase(expanded.begin(), expanded.end() - 1);
     }
   }
 
@@ -70,6 +71,7 @@ class Limiter final : public clang::PPCallbacks {
   }
 
   clang::Preprocessor& preprocessor_;
+  const std::uint64_t most_tokens_;
   clang::SourceLocation directive_;  // The latest #include.
   std::uint64_t macro_tokens_ = 0;
   std::uint64_t inclusions_ = 0;
@@ -79,8 +81,8 @@ class Limiter final : public clang::PPCallbacks {
 
 }  // namespace
 
-void LimitExpansion(clang::Preprocessor& preprocessor) {
-  preprocessor.addPPCallbacks(std::make_unique<Limiter>(preprocessor));
+void LimitExpansion(clang::Preprocessor& preprocessor, unsigned scale) {
+  preprocessor.addPPCallbacks(std::make_unique<Limiter>(preprocessor, scale));
 }
 
 }  // namespace hyb::front::text

@@ -6,6 +6,7 @@
 namespace hyb::front::text {
 
 // Makes `preprocessor` report an error, and expand no further, once macros or includes have passed their limit.
-void LimitExpansion(clang::Preprocessor& preprocessor);
+// `scale` multiplies the limit on macros.
+void LimitExpansion(clang::Preprocessor& preprocessor, unsigned scale = 1);
 
 }  // namespace hyb::front::text

@@ -112,6 +112,7 @@ v1::Kernel ModuleTable::Describe(std::uint64_t kernel) const {
   const KernelRecord& record = *kernels_.at(kernel);
   v1::Kernel message;
   *message.mutable_signature() = proto::ToProto(record.signature);
+  if (record.source->has_unit()) message.set_symbol(record.analysis->analysis().entries(record.entry).symbol());
   if (record.problem.ok()) {
     message.set_handle(kernel);
   } else {

@@ -44,6 +44,11 @@ struct Limits {
   bool operator==(const Limits&) const = default;
 };
 
+// A private daemon has nobody to protect from its client, whose own end stops all.
+inline constexpr Limits kPrivateLimits = {.launch_time = std::chrono::years(50),
+                                          .compile_time = std::chrono::minutes(30),
+                                          .compile_memory_bytes = std::uint64_t{16} << 30};
+
 struct CacheConfig {
   std::uint64_t memory_bytes = 32 << 20;
   std::uint64_t disk_bytes = 1 << 30;

@@ -10,6 +10,7 @@
 #include <concepts>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 #include <variant>
@@ -26,6 +27,7 @@ class Steps {
     Kernel kernel;
     LaunchOptions options;
     std::vector<Argument> arguments;
+    std::optional<std::vector<std::byte>> block = {};  // In place of those, as for Kernel::LaunchWithBlock.
   };
   struct CopyStep {
     RawBuffer source;

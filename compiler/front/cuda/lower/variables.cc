@@ -28,7 +28,8 @@ bool CanChange(const llvm::GlobalVariable& global, const clang::VarDecl* declara
 
 class Marker {
  public:
-  Marker(llvm::Module& module, llvm::ArrayRef<clang::Decl*> declarations) : module_(module) {
+  Marker(llvm::Module& module, llvm::ArrayRef<clang::Decl*> declarations, std::optional<std::string> private_suffix)
+      : module_(module), private_suffix_(std::move(private_suffix)) {
     for (const clang::Decl* declaration : declarations) {
       const auto* variable = llvm::dyn_cast<clang::VarDecl>(declaration);
       if (variable != nullptr) declarations_[module.getNamedGlobal(SymbolOf(*variable))] = variable;
@@ -65,6 +66,11 @@ class Marker {
       }
       variable.type = DescribeType(declaration->getASTContext(), declaration->getType());
       variable.read_only |= declaration->hasAttr<clang::CUDAConstantAttr>();
+    }
+    if (private_suffix_) {
+      const clang::VarDecl* declaration = declarations_.lookup(&global);
+      const bool is_private = declaration != nullptr ? !declaration->isExternallyVisible() : global.hasLocalLinkage();
+      variable.name = variable.symbol + (is_private ? *private_suffix_ : "");
     }
     if (!names_.insert(variable.name).second) variable.name += "@" + variable.symbol;
     variable.type.size = module_.getDataLayout().getTypeAllocSize(global.getValueType());
@@ -118,6 +124,7 @@ class Marker {
   }
 
   llvm::Module& module_;
+  const std::optional<std::string> private_suffix_;
   llvm::DenseMap<const llvm::GlobalVariable*, const clang::VarDecl*> declarations_;
   llvm::StringSet<> names_;
   std::vector<Variable> variables_;
@@ -137,8 +144,24 @@ bool IsModuleVariable(const clang::VarDecl& variable) {
 }
 
 std::vector<Variable> MarkVariables(llvm::Module& module, llvm::ArrayRef<clang::Decl*> declarations,
-                                    bool shares_objects) {
-  return Marker(module, declarations).Mark(shares_objects);
+                                    bool shares_objects, const std::optional<std::string>& private_suffix) {
+  return Marker(module, declarations, private_suffix).Mark(shares_objects);
+}
+
+void SetSlots(const std::vector<std::string>& variables, Entry& entry) {
+  Signature& signature = entry.signature;
+  signature.variables.clear();
+  signature.argument_bytes = ParameterBytes(signature);
+  for (const std::string& name : variables) {
+    signature.argument_bytes = RoundUp(signature.argument_bytes, sizeof(std::uint64_t));
+    signature.variables.push_back({name, signature.argument_bytes});
+    signature.argument_bytes += sizeof(std::uint64_t);
+  }
+  if (signature.argument_bytes > kMaxArgumentBytes) {
+    entry.problem =
+        ResourceExhausted("{} uses {} variables, whose addresses and its parameters pass the limit of {} bytes",
+                          signature.name, variables.size(), kMaxArgumentBytes);
+  }
 }
 
 llvm::StringRef VariableName(const llvm::GlobalVariable& global) {

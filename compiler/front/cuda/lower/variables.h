@@ -4,10 +4,11 @@
 #include <clang/AST/Decl.h>
 #include <llvm/IR/Module.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "base/signature.h"
+#include "base/program.h"
 
 namespace hyb::front::cuda {
 
@@ -17,14 +18,18 @@ bool IsModuleVariable(const clang::VarDecl& variable);
 // Describes the globals that need buffers, and marks them for VariableName: those that can change, and the tables that
 // point to one or that one points to. `declarations` give their names and types.
 // With `shares_objects` the virtual tables are variables too, so that an object keeps its class from kernel to kernel.
+// With `private_suffix` they are named by their symbols, and those that are private to the source end in it.
 std::vector<Variable> MarkVariables(llvm::Module& module, llvm::ArrayRef<clang::Decl*> declarations,
-                                    bool shares_objects);
+                                    bool shares_objects, const std::optional<std::string>& private_suffix);
 
 // Variable::name for a marked global; else empty.
 llvm::StringRef VariableName(const llvm::GlobalVariable& global);
 
 // The names of the marked globals that `kernel` may use.
 std::vector<std::string> VariablesUsedBy(const llvm::Function& kernel);
+
+// Gives the signature a slot for each of `variables`, after its parameters. Too many are the entry's problem.
+void SetSlots(const std::vector<std::string>& variables, Entry& entry);
 
 // The functions whose addresses those variables start with.
 std::vector<const llvm::Function*> FunctionsInVariablesOf(const llvm::Function& kernel);

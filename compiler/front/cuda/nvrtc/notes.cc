@@ -36,7 +36,7 @@ std::string Encode(const Notes& notes) {
     text(symbol);
     number(kernel.hub_problem.raw_code());
     text(Message(kernel.hub_problem));
-    number(kernel.stores_functions ? 1 : 0);
+    text(kernel.obstacle);
     text(kernel.preamble);
     number(kernel.edits.size());
     for (const Edit& edit : kernel.edits) {
@@ -67,7 +67,7 @@ absl::StatusOr<Notes> DecodeNotes(std::string_view bytes) {
     KernelNotes& kernel = notes.kernels[text()];
     const auto code = static_cast<absl::StatusCode>(number());
     kernel.hub_problem = absl::Status(code, text());
-    kernel.stores_functions = number() != 0;
+    kernel.obstacle = text();
     kernel.preamble = text();
     repeat([&] { kernel.edits.push_back({number(), number(), number(), text()}); });
   }

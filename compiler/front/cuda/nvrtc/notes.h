@@ -22,10 +22,10 @@ struct Edit {
 
 // For an analysis for a CUDA device: what its two routes need to know of one kernel.
 struct KernelNotes {
-  absl::Status hub_problem;       // Why the bitcode lacks it.
-  bool stores_functions = false;  // In its variables, as numbers that mean nothing to NVRTC.
-  std::string preamble;           // What NVRTC must read before the main file.
-  std::vector<Edit> edits;        // In rising order within each file.
+  absl::Status hub_problem;  // Why the bitcode lacks it.
+  std::string obstacle;      // Why NVRTC cannot serve it, as a clause; or empty.
+  std::string preamble;      // What NVRTC must read before the main file.
+  std::vector<Edit> edits;   // In rising order within each file.
 };
 
 struct Notes {

@@ -51,13 +51,12 @@ bool IsJumpIntoScope(unsigned id) {
   return id == clang::diag::err_goto_into_protected_scope || id == clang::diag::err_switch_into_protected_scope;
 }
 
-// nvcc at most warns of these. clang goes on as it does: without the hint, without the `__device__` of a local
-// variable, with the jump, or with the member of a base class that depends on a template.
-bool IsHarmless(unsigned id) {
-  return id == clang::diag::err_pragma_loop_precedes_nonloop || id == clang::diag::err_pragma_loop_compatibility ||
-         id == clang::diag::err_cuda_nonstatic_constdev || id == clang::diag::err_found_in_dependent_base ||
-         IsJumpIntoScope(id);
-}
+// clang goes on as nvcc does: without the hint, without the `__device__` of a local variable, with the member of a base
+// class that depends on a template, or with the jump.
+constexpr unsigned kHarmless[] = {
+    clang::diag::err_pragma_loop_precedes_nonloop, clang::diag::err_pragma_loop_compatibility,
+    clang::diag::err_cuda_nonstatic_constdev,      clang::diag::err_found_in_dependent_base,
+    clang::diag::err_goto_into_protected_scope,    clang::diag::err_switch_into_protected_scope};
 
 // What clang says when it has read a member template's arguments as comparisons.
 bool MayLackTemplate(unsigned id) {
@@ -71,7 +70,7 @@ bool MayLackTemplate(unsigned id) {
 
 Diagnostic::Kind KindOf(Level level, const clang::Diagnostic& diagnostic) {
   const unsigned id = diagnostic.getID();
-  if (level < Level::Error || IsHarmless(id)) return Diagnostic::Kind::kWarning;
+  if (level < Level::Error || llvm::is_contained(kHarmless, id)) return Diagnostic::Kind::kWarning;
   const clang::SourceLocation location = diagnostic.getLocation();
   // After a fatal error clang reports no other.
   if (location.isInvalid() || level == Level::Fatal) return Diagnostic::Kind::kFileError;
@@ -111,6 +110,8 @@ void BlameInstantiations(const clang::Sema& sema, Diagnostic& diagnostic) {
 }
 
 }  // namespace
+
+llvm::ArrayRef<unsigned> HarmlessErrors() { return kHarmless; }
 
 void DiagnosticCollector::HandleDiagnostic(Level level, const clang::Diagnostic& diagnostic) {
   if (level != Level::Note) dropping_ = level < Level::Error && diagnostics_.size() >= kMaxWarnings;

@@ -41,6 +41,9 @@ class DiagnosticCollector final : public clang::DiagnosticConsumer {
   bool dropping_ = false;  // The latest warning was one too many, and so are its notes.
 };
 
+// The ids of the errors that nvcc at most warns of.
+llvm::ArrayRef<unsigned> HarmlessErrors();
+
 // "blur.cu:14:9: error: `message`", and the source line.
 std::string RenderError(const clang::CompilerInstance& compiler, clang::SourceLocation location,
                         llvm::StringRef message);

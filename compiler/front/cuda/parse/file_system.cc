@@ -87,13 +87,18 @@ std::string BuiltInPath(std::string_view name) { return fmt::format("{}{}", hub:
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> MakeFileSystem(std::span<const SourceFile> files,
                                                                std::span<const EmbeddedFile> built_in) {
   const auto submitted = text::InMemory(files);
-  const auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   const auto all = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(llvm::makeIntrusiveRefCnt<SystemHeaders>());
   const std::string directory = *submitted->getCurrentWorkingDirectory();
   all->pushOverlay(submitted);
-  all->pushOverlay(memory);
   std::ignore = all->setCurrentWorkingDirectory(directory);
+  return WithBuiltIn(all, built_in);
+}
 
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> WithBuiltIn(llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> base,
+                                                            std::span<const EmbeddedFile> built_in) {
+  const auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  const auto all = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(std::move(base));
+  all->pushOverlay(memory);
   const auto embed = [&](std::string_view root, std::span<const EmbeddedFile> headers) {
     for (const EmbeddedFile& header : headers) {
       memory->addFile(fmt::format("{}{}", root, header.name), 0, llvm::MemoryBuffer::getMemBuffer(header.content));
@@ -105,10 +110,14 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> MakeFileSystem(std::span<const S
   return all;
 }
 
-std::vector<std::string> SystemIncludeDirectories() {
+std::vector<std::string> SystemIncludeDirectories(const Source& source) {
+  std::vector<std::string> directories = {std::string(hub::kHeaderRoot)};
+  if (source.unit) {
+    llvm::append_range(directories, source.unit->system_directories);
+    return directories;
+  }
   const std::string root = kSystemRoot.str();
   const std::string multiarch = llvm::Triple(llvm::sys::getProcessTriple()).getArchName().str() + "-linux-gnu";
-  std::vector<std::string> directories = {std::string(hub::kHeaderRoot)};
   if (const unsigned version = CppLibraryVersion(); version != 0) {
     directories.push_back(fmt::format("{}/c++/{}", root, version));
     directories.push_back(fmt::format("{}/{}/c++/{}", root, multiarch, version));

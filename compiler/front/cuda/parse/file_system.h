@@ -22,7 +22,11 @@ std::string BuiltInPath(std::string_view name);
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> MakeFileSystem(std::span<const SourceFile> files,
                                                                std::span<const EmbeddedFile> built_in = {});
 
-// Where that file system has headers, in the order of search.
-std::vector<std::string> SystemIncludeDirectories();
+// The same over any file system, and with no files of a client's.
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> WithBuiltIn(llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> base,
+                                                            std::span<const EmbeddedFile> built_in = {});
+
+// Where the system's headers for `source` are, in the order of search.
+std::vector<std::string> SystemIncludeDirectories(const Source& source);
 
 }  // namespace hyb::front::cuda

@@ -14,32 +14,18 @@ namespace {
 
 constexpr const char* kDefaultStandard = "-std=c++17";
 
-constexpr const char* kOptions[] = {
-    // The dialect.
-    "-xcuda",
-    "-fcuda-is-device",
-    "-target-cpu",
-    "sm_80",
-    "-target-feature",
-    "+ptx83",
+constexpr const char* kDialect[] = {
     "-fcuda-allow-variadic-functions",
-    "-fgnuc-version=4.2.1",
     "-fgnu-keywords",
-    "-fcxx-exceptions",
-    "-fexceptions",
-    "-nostdsysteminc",
-    "-nobuiltininc",
-    "-D_GNU_SOURCE",
     "-D__CUDACC__",
     "-D__NVCC__",
-    "-D__CUDACC_VER_MAJOR__=12",
-    "-D__CUDACC_VER_MINOR__=8",
+    "-D__CUDACC_VER_MAJOR__=13",
+    "-D__CUDACC_VER_MINOR__=0",
     "-D__CUDACC_VER_BUILD__=0",
-    "-D_GLIBCXX_BITS_SPECFUN_H",  // Half of <cmath> is special functions for the host, such as std::riemann_zeta.
 
     // What clang refuses and nvcc lets pass.
-    "-fgpu-rdc",  // For `extern __shared__` of any type. It is taken back before code is generated.
     "-Wno-c++11-narrowing",
+    "-Wno-dynamic-exception-spec",
     "-Wno-enum-constexpr-conversion",
     "-Wno-invalid-constexpr",
     "-Wno-missing-template-arg-list-after-template-kw",
@@ -52,18 +38,37 @@ constexpr const char* kOptions[] = {
     "-Wno-duplicate-decl-specifier",
     "-Wno-empty-body",
     "-Wno-format-security",
+    "-Wno-vla-cxx-extension",
+
+    // Code in the wild spins, and leaves out a `return` whose value nobody reads.
+    "-no-enable-noundef-analysis",
+    "-fno-finite-loops",
+    "-fno-strict-return",
+};
+
+constexpr const char* kDeviceOptions[] = {
+    "-xcuda",
+    "-fcuda-is-device",
+    "-target-cpu",
+    "sm_80",
+    "-target-feature",
+    "+ptx83",
+    "-fgnuc-version=4.2.1",
+    "-fcxx-exceptions",
+    "-fexceptions",
+    "-nostdsysteminc",
+    "-nobuiltininc",
+    "-D_GNU_SOURCE",
+    "-D_GLIBCXX_BITS_SPECFUN_H",  // Half of <cmath> is special functions for the host, such as std::riemann_zeta.
+    "-fgpu-rdc",                  // For `extern __shared__` of any type. It is taken back before code is generated.
 
     // A guessed name could make code with an error look sound.
     "-fno-spell-checking",
     "-disable-pragma-debug-crash",
 
-    // IR for an optimiser, but without the licences that kernels in the wild do not survive: they pun types, pass
-    // uninitialised values to shuffles, spin, and leave out a `return` whose value nobody reads.
+    // IR for an optimiser. Kernels pun types.
     "-O2",
     "-relaxed-aliasing",
-    "-no-enable-noundef-analysis",
-    "-fno-finite-loops",
-    "-fno-strict-return",
     "-fno-threadsafe-statics",
     "-ffp-contract=fast-honor-pragmas",
     "-debug-info-kind=line-tables-only",
@@ -92,7 +97,8 @@ absl::StatusOr<std::shared_ptr<clang::CompilerInvocation>> MakeInvocation(const 
   HYB_ASSIGN_OR_RETURN(const std::string standard, StandardOption(source));
   const std::string host = llvm::sys::getProcessTriple();
   std::vector<const char*> options = {"-triple", hub::kTriple.data(), "-aux-triple", host.c_str(), standard.c_str()};
-  llvm::append_range(options, kOptions);
+  llvm::append_range(options, kDialect);
+  llvm::append_range(options, kDeviceOptions);
 
   auto invocation = std::make_shared<clang::CompilerInvocation>();
   const auto diagnostics = clang::CompilerInstance::createDiagnostics(new clang::DiagnosticOptions);
@@ -106,22 +112,27 @@ absl::StatusOr<std::shared_ptr<clang::CompilerInvocation>> MakeInvocation(const 
   for (const std::string& directory : source.include_directories) {
     search.AddPath(directory.empty() ? "." : directory, clang::frontend::Angled, false, true);
   }
-  for (const std::string& directory : SystemIncludeDirectories()) {
+  for (const std::string& directory : SystemIncludeDirectories(source)) {
     search.AddPath(llvm::StringRef(directory).rtrim('/'), clang::frontend::System, false, true);
   }
   return invocation;
 }
+
+std::span<const char* const> DialectOptions() { return kDialect; }
 
 bool HasDefaultStandard(const Source& source) { return StandardOption(source).value_or("") == kDefaultStandard; }
 
 SourceFile JobHeader(const Source& source, DeviceKind kind) {
   std::string text = "#line 1 \"<command line>\"\n";
   for (const Define& define : source.defines) text += fmt::format("#define {} {}\n", define.name, define.value);
-  const int architecture = kind == DeviceKind::kCuda ? 900 : 800;
+  const int architecture = kind == DeviceKind::kCuda && !source.unit ? 900 : kUnitArchitecture;
   text +=
       fmt::format("#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ {0}\n#define __CUDA_ARCH_LIST__ {0}\n", architecture);
-  if (MentionsStd(source.main) || llvm::any_of(source.headers, MentionsStd))
+  if (source.unit) {
+    text += fmt::format("#include <{}>\n", kUnitPrelude);
+  } else if (MentionsStd(source.main) || llvm::any_of(source.headers, MentionsStd)) {
     text += "#include <hyb/cuda/standard_library.h>\n";
+  }
   return {BuiltInPath("job"), text};
 }
 

@@ -4,6 +4,7 @@
 #include <clang/Frontend/CompilerInvocation.h>
 
 #include <memory>
+#include <span>
 #include <string>
 
 #include "base/device_info.h"
@@ -14,6 +15,13 @@ namespace hyb::front::cuda {
 
 // The header that stands before every source.
 inline constexpr std::string_view kPrelude = "hyb/cuda/prelude.h";
+// The one that follows it and the job's macros in a unit of a program.
+inline constexpr std::string_view kUnitPrelude = "hyb/cuda/program.h";
+// A unit's __CUDA_ARCH__, on every device: CUB puts it in its kernels' names, which the host code holds.
+inline constexpr int kUnitArchitecture = 800;
+
+// The options of clang's front end that a unit's host code and device code share.
+std::span<const char* const> DialectOptions();
 
 // For the device side of `source.main`, on the file system of file_system.h. It includes no header by itself.
 absl::StatusOr<std::shared_ptr<clang::CompilerInvocation>> MakeInvocation(const Source& source);

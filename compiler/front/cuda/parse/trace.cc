@@ -20,6 +20,25 @@ std::string MacroFamilyOf(llvm::StringRef name) {
   return family == "opencv2" ? "cv" : family;
 }
 
+class PragmaRemover final : public clang::PPCallbacks {
+ public:
+  explicit PragmaRemover(clang::Preprocessor& preprocessor) : preprocessor_(preprocessor) {}
+
+  void MacroDefined(const clang::Token& name, const clang::MacroDirective* macro) override {
+    const llvm::ArrayRef<clang::Token> body = macro->getMacroInfo()->tokens();
+    const auto is = [&](std::size_t at, llvm::StringRef word) {
+      return body[at].is(clang::tok::identifier) && body[at].getIdentifierInfo()->getName() == word;
+    };
+    if (body.size() < 3 || body[0].isNot(clang::tok::hash) || !is(1, "pragma") || !is(2, "unroll")) return;
+    clang::MacroInfo* empty = preprocessor_.AllocateMacroInfo(name.getLocation());
+    empty->setDefinitionEndLoc(name.getLocation());
+    preprocessor_.appendDefMacroDirective(name.getIdentifierInfo(), empty);
+  }
+
+ private:
+  clang::Preprocessor& preprocessor_;
+};
+
 class Recorder final : public clang::PPCallbacks {
  public:
   Recorder(clang::Preprocessor& preprocessor, Trace& trace)
@@ -39,18 +58,6 @@ class Recorder final : public clang::PPCallbacks {
     if (!file && LibraryOf(name) == Library::kHost) absent_.try_emplace(MacroFamilyOf(name), name);
     if (file || LibraryOf(name) != Library::kUnknown) return;
     preprocessor_.Diag(name_range.getBegin(), clang::diag::err_pp_file_not_found) << name;
-  }
-
-  // nvcc reads its preprocessor's output again, and so takes `#define UNROLL #pragma unroll`. It is only a hint.
-  void MacroDefined(const clang::Token& name, const clang::MacroDirective* macro) override {
-    const llvm::ArrayRef<clang::Token> body = macro->getMacroInfo()->tokens();
-    const auto is = [&](std::size_t at, llvm::StringRef word) {
-      return body[at].is(clang::tok::identifier) && body[at].getIdentifierInfo()->getName() == word;
-    };
-    if (body.size() < 3 || body[0].isNot(clang::tok::hash) || !is(1, "pragma") || !is(2, "unroll")) return;
-    clang::MacroInfo* empty = preprocessor_.AllocateMacroInfo(name.getLocation());
-    empty->setDefinitionEndLoc(name.getLocation());
-    preprocessor_.appendDefMacroDirective(name.getIdentifierInfo(), empty);
   }
 
   void If(SourceLocation where, clang::SourceRange condition, ConditionValueKind /*value*/) override {
@@ -132,7 +139,12 @@ std::vector<clang::Token> IdentifiersIn(const clang::Preprocessor& preprocessor,
   }
 }
 
+void AllowPragmasInMacros(clang::Preprocessor& preprocessor) {
+  preprocessor.addPPCallbacks(std::make_unique<PragmaRemover>(preprocessor));
+}
+
 void Record(clang::Preprocessor& preprocessor, Trace& trace) {
+  AllowPragmasInMacros(preprocessor);
   preprocessor.SetSuppressIncludeNotFoundError(true);
   preprocessor.addPPCallbacks(std::make_unique<Recorder>(preprocessor, trace));
   preprocessor.setTokenWatcher([&sources = preprocessor.getSourceManager(), &trace](const clang::Token& token) {

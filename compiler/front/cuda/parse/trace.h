@@ -30,6 +30,9 @@ bool IsSubmitted(const clang::SourceManager& sources, clang::SourceLocation loca
 // The identifiers and keywords in `range`, as the file spells them.
 std::vector<clang::Token> IdentifiersIn(const clang::Preprocessor& preprocessor, clang::SourceRange range);
 
+// nvcc reads its preprocessor's output again, and so takes `#define UNROLL #pragma unroll`. It is only a hint.
+void AllowPragmasInMacros(clang::Preprocessor& preprocessor);
+
 // Makes `preprocessor` fill `trace`, and pass over the missing headers of known libraries. Any other might
 // have changed what a kernel means.
 void Record(clang::Preprocessor& preprocessor, Trace& trace);

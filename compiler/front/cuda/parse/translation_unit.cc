@@ -10,6 +10,7 @@
 #include "compiler/front/cuda/parse/file_system.h"
 #include "compiler/front/cuda/parse/invocation.h"
 #include "compiler/front/text/expansion_limits.h"
+#include "compiler/front/text/submitted_files.h"
 
 namespace hyb::front::cuda {
 namespace {
@@ -17,6 +18,8 @@ namespace {
 // Files that lack their libraries have hundreds of errors that do not matter.
 constexpr unsigned kMaxErrors = 5000;
 constexpr std::size_t kMaxErrorBytes = 4096;
+// A unit brings its libraries, and Thrust's macros alone pass the limit of other sources.
+constexpr unsigned kUnitExpansionScale = 16;
 
 // Host code is most of what standard headers and real files hold, and no kernel depends on its bodies. clang keeps
 // those that a declaration's meaning needs: constexpr functions, and ones that return `auto`.
@@ -44,18 +47,20 @@ class HostBodySkipper final : public clang::ASTConsumer {
 
 class ParseAction final : public clang::ASTFrontendAction {
  public:
-  ParseAction(Trace& trace, bool follow_launches) : trace_(trace), follow_launches_(follow_launches) {}
+  ParseAction(Trace& trace, bool follow_launches, bool whole)
+      : trace_(trace), follow_launches_(follow_launches), whole_(whole) {}
 
  private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef /*file*/) override {
-    text::LimitExpansion(compiler.getPreprocessor());
+    text::LimitExpansion(compiler.getPreprocessor(), whole_ ? kUnitExpansionScale : 1);
     Record(compiler.getPreprocessor(), trace_);
     return std::make_unique<HostBodySkipper>(follow_launches_);
   }
 
   Trace& trace_;
   bool follow_launches_;
+  bool whole_;
 };
 
 // Sources that are written for NVRTC, which has no system headers, define such types as uint64_t in their own way.
@@ -104,7 +109,8 @@ absl::StatusOr<std::unique_ptr<TranslationUnit>> TranslationUnit::Parse(const So
   llvm::append_range(files, source.headers);
   IncludePrelude(source, own_types, invocation->getPreprocessorOpts(), files);
   invocation->getPreprocessorOpts().Includes.push_back(files.front().path);
-  invocation->getFrontendOpts().SkipFunctionBodies = true;
+  if (source.unit) llvm::append_range(invocation->getPreprocessorOpts().Includes, source.unit->forced_includes);
+  invocation->getFrontendOpts().SkipFunctionBodies = !source.unit;
 
   std::unique_ptr<TranslationUnit> unit(new TranslationUnit);
   clang::CompilerInstance& compiler = unit->compiler_;
@@ -112,9 +118,11 @@ absl::StatusOr<std::unique_ptr<TranslationUnit>> TranslationUnit::Parse(const So
   auto* collector = new DiagnosticCollector(compiler);
   compiler.createDiagnostics(collector, /*ShouldOwnClient=*/true);
   compiler.getDiagnostics().setErrorLimit(kMaxErrors);
-  compiler.createFileManager(MakeFileSystem(files, PrecompiledPrelude()));
+  // A unit has all its headers, and must not see that this host has more.
+  compiler.createFileManager(source.unit ? WithBuiltIn(text::InMemory(files), PrecompiledPrelude())
+                                         : MakeFileSystem(files, PrecompiledPrelude()));
 
-  auto action = std::make_unique<ParseAction>(unit->trace_, entry.empty());
+  auto action = std::make_unique<ParseAction>(unit->trace_, entry.empty(), source.unit.has_value());
   if (compiler.createTarget() && action->BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.front())) {
     unit->action_ = std::move(action);
     if (llvm::Error error = unit->action_->Execute()) return Internal("{}", llvm::toString(std::move(error)));

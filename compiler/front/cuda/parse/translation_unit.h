@@ -20,8 +20,8 @@ namespace hyb::front::cuda {
 
 class TranslationUnit {
  public:
-  // Parses all but the bodies of host functions, with the epilogue for `entry` after the main file. Fails only where
-  // no part of the source can be trusted.
+  // Parses all but the bodies of host functions, which only a unit needs, with the epilogue for `entry` after the main
+  // file. Fails only where no part of the source can be trusted.
   static absl::StatusOr<std::unique_ptr<TranslationUnit>> Parse(const Source& source, std::string_view entry,
                                                                 DeviceKind kind);
 

@@ -3,6 +3,8 @@
 #pragma once
 
 #undef _GLIBCXX_BITS_SPECFUN_H
+#undef __CLANG_RDC__
+#define CCCL_DISABLE_CDP
 #define CCCL_DISABLE_NVTX
 #define CCCL_DISABLE_NVFP8_SUPPORT
 

@@ -3,7 +3,6 @@
 
 #include "hyb/cuda/hub.h"
 
-
 enum cudaSurfaceBoundaryMode { cudaBoundaryModeZero, cudaBoundaryModeClamp, cudaBoundaryModeTrap };
 
 #define __HYB_IMAGE_FUNCTION(name, images)                \

@@ -17,8 +17,9 @@
   __HYB_ANYWHERE Name make_##Name parameters { return (Name){__VA_ARGS__}; }
 #endif
 
-#define __HYB_VECTOR4(Name, Scalar, alignment) \
-  __HYB_VECTOR(Name, alignment, Scalar x; Scalar y; Scalar z; Scalar w, (Scalar x, Scalar y, Scalar z, Scalar w), x, y, z, w)
+#define __HYB_VECTOR4(Name, Scalar, alignment)                \
+  __HYB_VECTOR(Name, alignment, Scalar x; Scalar y; Scalar z; \
+               Scalar w, (Scalar x, Scalar y, Scalar z, Scalar w), x, y, z, w)
 
 #define __HYB_VECTORS(name, Scalar)                                                                            \
   __HYB_VECTOR(name##1, sizeof(Scalar), Scalar x, (Scalar x), x)                                               \

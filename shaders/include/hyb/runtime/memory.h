@@ -118,7 +118,8 @@ cudaError_t cudaMemcpyAsync(void*, const void*, size_t, cudaMemcpyKind, cudaStre
 cudaError_t cudaMemcpyPeer(void*, int, const void*, int, size_t);
 cudaError_t cudaMemcpyPeerAsync(void*, int, const void*, int, size_t, cudaStream_t __HYB_OR(0));
 cudaError_t cudaMemcpy2D(void*, size_t, const void*, size_t, size_t, size_t, cudaMemcpyKind);
-cudaError_t cudaMemcpy2DAsync(void*, size_t, const void*, size_t, size_t, size_t, cudaMemcpyKind, cudaStream_t __HYB_OR(0));
+cudaError_t cudaMemcpy2DAsync(void*, size_t, const void*, size_t, size_t, size_t, cudaMemcpyKind,
+                              cudaStream_t __HYB_OR(0));
 cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms*);
 cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms*, cudaStream_t __HYB_OR(0));
 cudaError_t cudaMemset(void*, int, size_t);
@@ -130,8 +131,10 @@ cudaError_t cudaMemset3DAsync(cudaPitchedPtr, int, cudaExtent, cudaStream_t __HY
 
 cudaError_t cudaGetSymbolAddress(void**, const void*);
 cudaError_t cudaGetSymbolSize(size_t*, const void*);
-cudaError_t cudaMemcpyToSymbol(const void*, const void*, size_t, size_t __HYB_OR(0), cudaMemcpyKind __HYB_OR(cudaMemcpyHostToDevice));
+cudaError_t cudaMemcpyToSymbol(const void*, const void*, size_t, size_t __HYB_OR(0),
+                               cudaMemcpyKind __HYB_OR(cudaMemcpyHostToDevice));
 cudaError_t cudaMemcpyToSymbolAsync(const void*, const void*, size_t, size_t, cudaMemcpyKind, cudaStream_t __HYB_OR(0));
-cudaError_t cudaMemcpyFromSymbol(void*, const void*, size_t, size_t __HYB_OR(0), cudaMemcpyKind __HYB_OR(cudaMemcpyDeviceToHost));
+cudaError_t cudaMemcpyFromSymbol(void*, const void*, size_t, size_t __HYB_OR(0),
+                                 cudaMemcpyKind __HYB_OR(cudaMemcpyDeviceToHost));
 cudaError_t cudaMemcpyFromSymbolAsync(void*, const void*, size_t, size_t, cudaMemcpyKind, cudaStream_t __HYB_OR(0));
 __HYB_C_END

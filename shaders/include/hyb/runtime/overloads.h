@@ -5,7 +5,9 @@
 
 // Their meaning depends on the file's default stream, so each file has its own.
 #define __HYB_OVERLOAD static inline cudaError_t
-#define __HYB_FOR_ANY template <typename __Any> __HYB_OVERLOAD
+#define __HYB_FOR_ANY       \
+  template <typename __Any> \
+  __HYB_OVERLOAD
 
 __HYB_FOR_ANY cudaMalloc(__Any** __to, size_t __bytes) { return cudaMalloc((void**)__to, __bytes); }
 __HYB_FOR_ANY cudaMallocPitch(__Any** __to, size_t* __pitch, size_t __width, size_t __height) {
@@ -32,10 +34,14 @@ __HYB_FOR_ANY cudaMallocAsync(__Any** __to, size_t __bytes, cudaMemPool_t __pool
 __HYB_FOR_ANY cudaMallocFromPoolAsync(__Any** __to, size_t __bytes, cudaMemPool_t __pool, cudaStream_t __stream) {
   return cudaMallocFromPoolAsync((void**)__to, __bytes, __pool, __stream);
 }
-__HYB_OVERLOAD cudaEventCreate(cudaEvent_t* __event, unsigned __flags) { return cudaEventCreateWithFlags(__event, __flags); }
+__HYB_OVERLOAD cudaEventCreate(cudaEvent_t* __event, unsigned __flags) {
+  return cudaEventCreateWithFlags(__event, __flags);
+}
 
 #define __HYB_SYMBOL (const void*)__builtin_addressof(__symbol)
-__HYB_FOR_ANY cudaGetSymbolAddress(void** __to, const __Any& __symbol) { return cudaGetSymbolAddress(__to, __HYB_SYMBOL); }
+__HYB_FOR_ANY cudaGetSymbolAddress(void** __to, const __Any& __symbol) {
+  return cudaGetSymbolAddress(__to, __HYB_SYMBOL);
+}
 __HYB_FOR_ANY cudaGetSymbolSize(size_t* __to, const __Any& __symbol) { return cudaGetSymbolSize(__to, __HYB_SYMBOL); }
 __HYB_FOR_ANY cudaMemcpyToSymbol(const __Any& __symbol, const void* __from, size_t __bytes, size_t __offset = 0,
                                  cudaMemcpyKind __kind = cudaMemcpyHostToDevice) {
@@ -85,7 +91,8 @@ __HYB_FOR_ANY cudaFuncSetSharedMemConfig(__Any* __kernel, cudaSharedMemConfig __
 __HYB_FOR_ANY cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* __to, __Any __kernel, int __block, size_t __shared) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(__to, (const void*)__kernel, __block, __shared);
 }
-__HYB_FOR_ANY cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* __to, __Any __kernel, int __block, size_t __shared, unsigned) {
+__HYB_FOR_ANY cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* __to, __Any __kernel, int __block,
+                                                                     size_t __shared, unsigned) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(__to, (const void*)__kernel, __block, __shared);
 }
 template <typename __Function, typename __Any>
@@ -93,13 +100,16 @@ __HYB_OVERLOAD cudaOccupancyMaxPotentialBlockSizeVariableSMem(int* __grid, int* 
                                                               __Function __shared, int __most = 0) {
   return __hybFindBestBlock(
       __grid, __block, (const void*)__kernel,
-      [](void* __function, int __threads) -> size_t { return (*static_cast<__Function*>(__function))(__threads); }, &__shared, __most);
+      [](void* __function, int __threads) -> size_t { return (*static_cast<__Function*>(__function))(__threads); },
+      &__shared, __most);
 }
-__HYB_FOR_ANY cudaOccupancyMaxPotentialBlockSize(int* __grid, int* __block, __Any __kernel, size_t __shared = 0, int __most = 0) {
-  return cudaOccupancyMaxPotentialBlockSizeVariableSMem(__grid, __block, __kernel, [=](int) { return __shared; }, __most);
+__HYB_FOR_ANY cudaOccupancyMaxPotentialBlockSize(int* __grid, int* __block, __Any __kernel, size_t __shared = 0,
+                                                 int __most = 0) {
+  return cudaOccupancyMaxPotentialBlockSizeVariableSMem(
+      __grid, __block, __kernel, [=](int) { return __shared; }, __most);
 }
-__HYB_FOR_ANY cudaOccupancyMaxPotentialBlockSizeWithFlags(int* __grid, int* __block, __Any __kernel, size_t __shared = 0,
-                                                          int __most = 0, unsigned = 0) {
+__HYB_FOR_ANY cudaOccupancyMaxPotentialBlockSizeWithFlags(int* __grid, int* __block, __Any __kernel,
+                                                          size_t __shared = 0, int __most = 0, unsigned = 0) {
   return cudaOccupancyMaxPotentialBlockSize(__grid, __block, __kernel, __shared, __most);
 }
 
@@ -115,7 +125,8 @@ __HYB_OVERLOAD cudaMemAdvise(const void* __memory, size_t __bytes, cudaMemoryAdv
 __HYB_OVERLOAD cudaGraphInstantiate(cudaGraphExec_t* __to, cudaGraph_t __graph, cudaGraphNode_t*, char*, size_t) {
   return cudaGraphInstantiate(__to, __graph);
 }
-__HYB_OVERLOAD cudaGraphAddDependencies(cudaGraph_t __graph, const cudaGraphNode_t* __from, const cudaGraphNode_t* __to, size_t __count) {
+__HYB_OVERLOAD cudaGraphAddDependencies(cudaGraph_t __graph, const cudaGraphNode_t* __from, const cudaGraphNode_t* __to,
+                                        size_t __count) {
   return cudaGraphAddDependencies(__graph, __from, __to, nullptr, __count);
 }
 __HYB_OVERLOAD cudaGraphGetEdges(cudaGraph_t __graph, cudaGraphNode_t* __from, cudaGraphNode_t* __to, size_t* __count) {

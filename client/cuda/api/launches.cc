@@ -1,0 +1,158 @@
+// The API of launches and kernels, and the calls that clang generates for them.
+#include <cstdlib>
+
+#include "base/per_thread.h"
+#include "client/cuda/core/submit.h"
+
+namespace hyb::runtime {
+namespace {
+
+struct Configuration {
+  dim3 grid;
+  dim3 block;
+  std::size_t shared_bytes = 0;
+  cudaStream_t stream = nullptr;
+};
+
+// A launch's arguments may themselves launch.
+std::vector<Configuration>& Configurations() { return PerThread<std::vector<Configuration>>(); }
+
+std::shared_ptr<Function> FunctionOf(const void* stub) { return Session::Get().modules.FindFunction(stub); }
+
+const UnitRecord* UnitOf(void** handle) { return reinterpret_cast<const UnitRecord*>(handle); }
+
+}  // namespace
+}  // namespace hyb::runtime
+
+using namespace hyb::runtime;  // NOLINT(google-build-using-namespace)
+
+// NOLINTBEGIN(bugprone-reserved-identifier): clang and hybcc know them by these names.
+extern "C" {
+
+void** __cudaRegisterFatBinary(void* record) {
+  AddUnit(*static_cast<const UnitRecord*>(record));
+  return static_cast<void**>(record);
+}
+
+void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}
+
+void __cudaUnregisterFatBinary(void** handle) {
+  RemoveUnit(*UnitOf(handle));
+  if (Session* const session = Session::IfAny()) session->modules.Forget(*UnitOf(handle));
+}
+
+// clang passes more arguments to these two, which say nothing.
+int __cudaRegisterFunction(void** handle, const void* stub, const char* symbol) {
+  AddSymbol(stub, {UnitOf(handle), symbol});
+  return 0;
+}
+
+void __cudaRegisterVar(void** handle, const void* host, const char* symbol) {
+  AddSymbol(host, {UnitOf(handle), symbol});
+}
+
+void* __hybManagedAddress(const void* host) {
+  try {
+    // What a failed kernel has left may still be read.
+    Session* const session = Session::IfAny();
+    return (session != nullptr ? *session : Session::Get()).modules.FindManagedVariable(host);
+  } catch (...) {
+    Report(fmt::format("a __managed__ variable cannot be used: {}", cudaGetErrorString(CodeOfException())));
+    std::exit(EXIT_FAILURE);  // NOLINT(concurrency-mt-unsafe)
+  }
+}
+
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
+  Configurations().push_back({grid, block, shared_bytes, PerThreadDefault::Settle(stream)});
+  return 0;
+}
+
+int __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, cudaStream_t* stream) {
+  // A call through a pointer, with no chevrons, gets a grid that is refused.
+  const Configuration top = Configurations().empty() ? Configuration{dim3(0, 0, 0)} : Configurations().back();
+  if (!Configurations().empty()) Configurations().pop_back();
+  std::tie(*grid, *block, *shared_bytes, *stream) = std::tie(top.grid, top.block, top.shared_bytes, top.stream);
+  return 0;
+}
+
+cudaError_t __hybFindBestBlock(int* least_grid, int* best, const void* stub, size_t (*shared_bytes)(void*, int),
+                               void* data, int most) {
+  return Call([&] {
+    Require(least_grid != nullptr && best != nullptr);
+    const std::shared_ptr<Function> function = FunctionOf(stub);
+    constexpr int kWarp = hyb::kWarpSize;
+    int most_resident = 0;
+    *best = *least_grid = 0;
+    for (int threads = most > 0 ? std::min(most, function->most_threads()) : function->most_threads(); threads > 0;
+         threads = (threads - 1) / kWarp * kWarp) {
+      const int blocks = function->ResidentBlocks(threads, shared_bytes(data, threads));
+      if (blocks * threads <= most_resident) continue;
+      most_resident = blocks * threads;
+      *best = threads;
+      *least_grid = blocks;
+      if (most_resident == kThreadsPerMultiprocessor) break;
+    }
+    int multiprocessors = 0;
+    cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0);
+    *least_grid *= multiprocessors;
+  });
+}
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
+                             cudaStream_t stream) {
+  return Call([&] {
+    work::Launch launch = MakeLaunch(FunctionOf(stub), grid, block, shared_bytes, arguments);
+    launch.stub = stub;
+    Submit(stream, std::move(launch));
+  });
+}
+
+// The server sees for itself whether a kernel's blocks wait for each other.
+cudaError_t cudaLaunchCooperativeKernel(const void* stub, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
+                                        cudaStream_t stream) {
+  return cudaLaunchKernel(stub, grid, block, arguments, shared_bytes, stream);
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* stub, void** arguments) {
+  const cudaError_t status = Call([&] {
+    Require(config != nullptr);
+    for (const auto& [id, value] : std::span(config->attrs, config->numAttrs)) {
+      if (id == cudaLaunchAttributeClusterDimension &&
+          value.clusterDim.x * value.clusterDim.y * value.clusterDim.z != 1)
+        ReportAndFail(cudaErrorInvalidClusterSize, "a launch is refused: programs cannot have block clusters");
+    }
+  });
+  if (status != cudaSuccess) return status;
+  return cudaLaunchKernel(stub, config->gridDim, config->blockDim, arguments, config->dynamicSmemBytes, config->stream);
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* stub) {
+  return Give(attributes, [&] { return FunctionOf(stub)->Attributes(); });
+}
+
+cudaError_t cudaFuncSetAttribute(const void* stub, cudaFuncAttribute attribute, int value) {
+  return Call([&] {
+    const std::shared_ptr<Function> function = FunctionOf(stub);
+    if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize) function->AllowShared(value);
+  });
+}
+
+cudaError_t cudaFuncSetCacheConfig(const void* stub, cudaFuncCache /*wish*/) {
+  return Call([&] { Require(FindSymbol(stub).has_value(), cudaErrorInvalidDeviceFunction); });
+}
+
+cudaError_t cudaFuncSetSharedMemConfig(const void* stub, cudaSharedMemConfig /*wish*/) {
+  return cudaFuncSetCacheConfig(stub, cudaFuncCachePreferNone);
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* stub, int threads,
+                                                          size_t shared_bytes) {
+  return Give(blocks, [&] { return FunctionOf(stub)->ResidentBlocks(threads, shared_bytes); });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* stub, int threads,
+                                                                   size_t shared_bytes, unsigned /*flags*/) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, stub, threads, shared_bytes);
+}

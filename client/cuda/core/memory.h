@@ -1,0 +1,114 @@
+// A program's allocations, by their addresses.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+
+#include "client/cuda/core/mirror.h"
+#include "hyb/context.h"
+
+namespace hyb::runtime {
+
+// One buffer of the device's, and the host's view of it.
+struct Region {
+  enum class View : std::uint8_t {
+    kNone,
+    kShared,   // The same memory, at the device's address.
+    kCopy,     // Other memory at that address.
+    kForeign,  // The program's own memory, which it has registered.
+  };
+
+  Region() = default;
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+  ~Region();
+
+  RawBuffer buffer;  // Of a foreign one, only once it has a mirror.
+  std::uint64_t device_address = 0;
+  std::byte* host = nullptr;
+  View view = View::kNone;
+  std::size_t used = 0;
+  // Pinned memory gets one only when a kernel may see it. Until then it is the host's alone.
+  std::optional<Mirror> mirror;
+};
+
+struct Allocation {
+  enum class Kind : std::uint8_t { kDevice, kPinned, kManaged, kRegistered };
+
+  Kind kind = Kind::kDevice;
+  std::shared_ptr<Region> region;
+  std::size_t offset = 0;  // In the region.
+  std::size_t bytes = 0;
+  unsigned flags = 0;
+  bool is_variable = false;
+};
+
+// One end of a copy.
+struct Place {
+  std::byte* pointer = nullptr;
+  std::optional<Allocation> allocation;  // None for pageable memory.
+  std::size_t offset = 0;                // In the region.
+
+  bool host_can_see() const { return !allocation || allocation->kind != Allocation::Kind::kDevice; }
+};
+
+// Thread-safe.
+class Memory {
+ public:
+  // With `exact`, no two allocations share a buffer, so that the checker knows their bounds.
+  Memory(Context context, bool exact)
+      : context_(std::move(context)), exact_(exact), can_share_(context_.server().starts_with("unix:")) {}
+
+  void* Allocate(Allocation::Kind kind, std::size_t bytes, unsigned flags = 0);
+  void Register(void* host, std::size_t bytes, unsigned flags);
+  // The memory of a module's variable.
+  void* Adopt(const RawBuffer& buffer);
+  void MakeManaged(void* variable);
+  // Forgets the allocation that starts at `pointer`. Its memory goes with the result.
+  std::shared_ptr<Region> Remove(const void* pointer);
+
+  // Refuses `bytes` that run past the end of an allocation.
+  Place Find(const void* pointer, std::size_t bytes = 0) const;
+  // Where kernels see pinned or registered memory, as they may from now on.
+  void* Expose(const Place& place);
+  // Whether managed memory is one memory for both sides.
+  bool SharesManaged() const;
+  std::size_t bytes_in_use() const { return bytes_in_use_; }
+
+  // Whether the next three have anything to do.
+  bool needs_care() const { return needs_care_; }
+  // Brings the device up to date, and gives registered memory's addresses in `arguments` as the kernel needs them.
+  void BeforeKernel(std::span<std::byte> arguments);
+  // The buffer for a copy or a fill, from the place on; or a null one where the memory is the host's alone.
+  RawBuffer BeforeTransfer(const Place& place, bool writes);
+  // Brings the host up to date. `is_idle` tells whether all work has ended.
+  void AfterWait(const std::function<bool()>& is_idle);
+
+ private:
+  std::shared_ptr<Region> NewRegion(Allocation::Kind kind, std::size_t bytes);
+  std::shared_ptr<Region> TryRegion(Allocation::Kind kind, std::size_t bytes);
+  // These need the lock.
+  Place FindLocked(const void* pointer) const;
+  void StartMirror(const std::shared_ptr<Region>& held, bool crowded);
+  const Queue& transfers();
+
+  const Context context_;
+  const bool exact_;
+  mutable std::mutex mutex_;
+  std::map<const std::byte*, Allocation> allocations_;
+  std::map<std::uint64_t, const std::byte*> registered_;  // The host's addresses, by the device's.
+  std::map<Allocation::Kind, std::shared_ptr<Region>> slabs_;
+  std::map<Region*, std::weak_ptr<Region>> mirrored_;
+  std::optional<Queue> transfers_;
+  std::atomic<bool> can_share_;
+  std::atomic<bool> needs_care_ = false;
+  std::atomic<std::size_t> bytes_in_use_ = 0;
+};
+
+}  // namespace hyb::runtime

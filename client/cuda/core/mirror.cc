@@ -1,0 +1,75 @@
+#include "client/cuda/core/mirror.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+namespace hyb::runtime {
+namespace {
+
+constexpr std::size_t kPage = 4096;
+constexpr std::size_t kMostExactRuns = 256;
+constexpr std::size_t kPullBytes = 16 << 20;
+
+}  // namespace
+
+void Mirror::Extend(std::size_t bytes) {
+  agreed_.resize(std::max(bytes, agreed_.size()));
+  host_may_differ = true;
+}
+
+std::vector<Mirror::Run> Mirror::Changes(std::size_t grain, std::size_t most) const {
+  std::vector<Run> runs;
+  for (std::size_t page = 0; page < agreed_.size() && runs.size() <= most; page += kPage) {
+    const std::size_t page_end = std::min(page + kPage, agreed_.size());
+    if (std::memcmp(host_ + page, &agreed_[page], page_end - page) == 0) continue;
+    for (std::size_t at = page; at < page_end; at += grain) {
+      if (grain == 1 && host_[at] == agreed_[at]) continue;
+      if (runs.empty() || runs.back().end != at) runs.push_back({at});
+      runs.back().end = std::min(at + grain, page_end);
+    }
+  }
+  return runs;
+}
+
+void Mirror::Push(const Context& context, const Queue& queue) {
+  // While kernels may write to it, a byte that the host has not changed must not be sent.
+  std::vector<Run> runs = device_may_differ ? Changes(1, kMostExactRuns) : std::vector<Run>();
+  if (runs.size() > kMostExactRuns) {
+    context.Synchronize();
+    Pull(queue);
+  }
+  if (!device_may_differ || runs.size() > kMostExactRuns)
+    runs = Changes(kPage, std::numeric_limits<std::size_t>::max());
+  for (const auto& [start, end] : runs) {
+    std::memcpy(&agreed_[start], host_ + start, end - start);
+    buffer_.Slice(start, end - start).Write(std::span(agreed_).subspan(start, end - start), queue);
+  }
+  if (!runs.empty()) queue.Synchronize();
+  host_may_differ = false;
+}
+
+void Mirror::Pull(const Queue& queue) {
+  std::vector<std::byte> piece;
+  for (std::size_t start = 0; start < agreed_.size(); start += piece.size()) {
+    piece.resize(std::min(kPullBytes, agreed_.size() - start));
+    buffer_.Slice(start, piece.size()).Read(piece, queue);
+    for (std::size_t page = 0; page < piece.size(); page += kPage) {
+      const std::size_t bytes = std::min(kPage, piece.size() - page);
+      std::byte* const host = host_ + start + page;
+      std::byte* const agreed = &agreed_[start + page];
+      const std::byte* const device = &piece[page];
+      if (std::memcmp(device, agreed, bytes) == 0) continue;
+      if (!crowded_ && std::memcmp(host, agreed, bytes) == 0) {
+        std::memcpy(host, device, bytes);
+      } else {
+        for (std::size_t at = 0; at < bytes; ++at) {
+          if (device[at] != agreed[at]) host[at] = device[at];
+        }
+      }
+      std::memcpy(agreed, device, bytes);
+    }
+  }
+}
+
+}  // namespace hyb::runtime

@@ -1,0 +1,47 @@
+// All that the runtime has on its one device, from the first call to the end of the process or a reset.
+#pragma once
+
+#include "client/cuda/core/graph.h"
+#include "client/cuda/core/handles.h"
+#include "client/cuda/core/memory.h"
+#include "client/cuda/core/modules.h"
+#include "client/cuda/core/streams.h"
+#include "hyb/context.h"
+
+namespace hyb::runtime {
+
+class Replay;
+
+class Session {
+ public:
+  // Connects, if need be. Throws the sticky error.
+  static Session& Get();
+  // Null before the first call, and in a forked child.
+  static Session* IfAny();
+  static void Reset();
+
+  // Waits for all streams, or for one.
+  void Synchronize();
+  void Synchronize(Stream& stream);
+  // Any call that has learnt that work has ended must end with this.
+  void AfterWait();
+
+  const Context context;
+  Memory memory;
+  Modules modules;
+  Streams streams;
+  Captures captures;
+  Handles<cudaEvent_t, ProgramEvent> events;
+  Handles<cudaGraph_t, NodeGraph> graphs;
+  Handles<cudaGraphExec_t, Replay> replays;
+
+ private:
+  Session(const Context& connected, bool checked);
+  static Session* Connect();
+
+  // Waits, for `patience` at most, so that what kernels print and how they fail is told. Writes the trace, and closes.
+  void End(std::chrono::milliseconds patience);
+  friend void EndAtExit();
+};
+
+}  // namespace hyb::runtime

@@ -1,0 +1,6 @@
+hyb_library(hyb_driver EXCLUDE main.cc LINK hyb_base absl::strings)
+hyb_program(hybcc SOURCES main.cc LINK hyb_driver)
+install(TARGETS hybcc RUNTIME COMPONENT programs)
+add_subdirectory(toolkit)
+add_dependencies(hybcc hyb_toolkit)
+add_dependencies(hybcc hyb_cuda)

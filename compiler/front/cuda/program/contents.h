@@ -1,0 +1,33 @@
+// What a unit of a whole program holds for the device.
+#pragma once
+
+#include <clang/AST/Decl.h>
+#include <llvm/IR/Module.h>
+
+#include <vector>
+
+#include "compiler/front/cuda/judge/reach.h"
+#include "compiler/front/cuda/parse/translation_unit.h"
+#include "compiler/front/cuda/program/symbols.h"
+
+namespace hyb::front::cuda {
+
+// Definitions, with all instances of templates, and those of libraries too.
+struct UnitContents {
+  std::vector<const clang::FunctionDecl*> kernels;
+  std::vector<const clang::NamedDecl*> others;  // Variables, and the functions that other units may call.
+};
+
+UnitContents ListContents(const clang::ASTContext& ast, bool relocatable);
+
+// `reached` are the declarations that `module` was generated from. Unless it is `relocatable`, an import is an error.
+absl::StatusOr<UnitSymbols> ListSymbols(const TranslationUnit& unit, const llvm::Module& module,
+                                        llvm::ArrayRef<clang::Decl*> reached, bool relocatable);
+
+// Whether it holds code of CUB, Thrust, libcu++ or cuRAND. NVRTC would take those from the server's toolkit.
+bool UsesOwnLibraries(const Reach& reach);
+
+// A unit without the headers of its system directories. Any other source stays as it is.
+Source WithoutSystemHeaders(Source source);
+
+}  // namespace hyb::front::cuda
