@@ -1,6 +1,12 @@
-// cuBLASLt is for the host, but files count on the types that its header brings in.
+/* Of cuBLASLt there is only the handle, which programs make beside cuBLAS's even if they never use it. */
 #pragma once
 
 #include "cublas_v2.h"
 
-using cublasLtHandle_t = struct cublasLtContext*;
+typedef struct cublasLtContext* cublasLtHandle_t;
+
+__HYB_C_BEGIN
+cublasStatus_t cublasLtCreate(cublasLtHandle_t*);
+cublasStatus_t cublasLtDestroy(cublasLtHandle_t);
+size_t cublasLtGetVersion(void);
+__HYB_C_END

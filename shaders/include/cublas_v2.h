@@ -1,11 +1,10 @@
-// cuBLAS is for the host, but files count on the types that its header brings in.
+/* cuBLAS, for C and C++. Only what hyb has is declared. */
 #pragma once
 
-#include "cuComplex.h"
-#include "cuda_bf16.h"
-#include "cuda_fp16.h"
+#include "hyb/blas/handle.h"
+#include "hyb/blas/matrices.h"
+#include "hyb/blas/vectors.h"
 
-using cublasHandle_t = struct cublasContext*;
-
-enum cublasStatus_t { CUBLAS_STATUS_SUCCESS };
-enum cublasOperation_t { CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C };
+/* Projects' helpers test these to learn that the API is declared. */
+#define CUBLAS_API_H_
+#define CUBLAS_V2_H_

@@ -1,10 +1,10 @@
-// cuFFT is for the host, but kernels take its element types.
+/* hyb has no cuFFT, but kernels take its element types. */
 #pragma once
 
 #include "cuComplex.h"
 
-using cufftReal = float;
-using cufftDoubleReal = double;
-using cufftComplex = cuComplex;
-using cufftDoubleComplex = cuDoubleComplex;
-using cufftHandle = int;
+typedef float cufftReal;
+typedef double cufftDoubleReal;
+typedef cuComplex cufftComplex;
+typedef cuDoubleComplex cufftDoubleComplex;
+typedef int cufftHandle;

@@ -1,4 +1,4 @@
-// Kernels use of this header only the element types of cufft.h.
+/* Kernels use of this header only the element types of cufft.h. */
 #pragma once
 
 #include "cufft.h"

@@ -1,0 +1,18 @@
+// The types that a matrix product may mix.
+#pragma once
+
+#include <string_view>
+
+#include "client/cuda/blas/product.h"
+
+namespace hyb::blas {
+
+struct Formats {
+  std::string_view in, out;  // As kernels name them.
+  cudaDataType scalars;      // Also the type of the sums, except that halves are summed as floats.
+};
+
+// Refuses a mixture that hyb lacks.
+Formats FormatsOf(const GemmCall& call);
+
+}  // namespace hyb::blas
