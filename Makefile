@@ -5,7 +5,7 @@ JOBS ?= $(shell nproc)
 VENV := $(BUILD)/venv
 
 .PHONY: build install demo test bench lint sanitize fuzz package clean configure everything
-.PHONY: deb check-image check-deb check-chart
+.PHONY: deb wheel check-image check-deb check-chart
 
 build: configure
 	cmake --build $(BUILD) -j $(JOBS) --target hybd hybctl hybcc hyb-worker hyb_client_shared
@@ -17,6 +17,8 @@ install: build
 demo: build
 	cmake --build $(BUILD) -j $(JOBS) --target hyb-demo
 	$(BUILD)/bin/hyb-demo shaders/examples
+	$(BUILD)/bin/hybcc -O2 shaders/examples/program.cu -o $(BUILD)/program
+	$(BUILD)/program
 
 test: everything $(VENV)/client
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
@@ -52,6 +54,12 @@ fuzz: configure
 
 package: build
 	tools/package.sh $(BUILD)
+
+wheel: build $(VENV)/installed
+	HYB_UNPACKED=1 tools/package.sh $(BUILD)
+	HYB_PROGRAMS=$$(echo $(abspath $(BUILD))/package/hyb-*) $(VENV)/bin/pip wheel --quiet --disable-pip-version-check \
+	  --no-build-isolation --no-deps --wheel-dir $(BUILD) .
+	du -h $(BUILD)/hyb-*-linux_*.whl
 
 deb: build
 	@tools/install-packages.sh debhelper

@@ -41,7 +41,7 @@ RUN --mount=type=bind,from=build,source=/out,target=/out \
     && apt-get update -qq \
     && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends --target-release bookworm-backports \
        mesa-vulkan-drivers libegl1 \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends /out/*.deb libvulkan1 libxext6 \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends /out/*.deb g++ make libvulkan1 libxext6 \
     && apt-get clean \
     && rm -rf /var/lib/apt/lists/* \
     && install -d -o hyb -g hyb -m 700 /var/cache/hyb

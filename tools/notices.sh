@@ -5,7 +5,7 @@ set -euo pipefail
 build=$1
 shift
 # Linked statically, or made of headers.
-packages=(libllvm19 libclang-19-dev libclc-19 libspirv-cross-c-shared-dev libxsimd-dev libcli11-dev libjemalloc-dev
+packages=(libllvm19 libclang-19-dev libclc-19 libomp5-19 libspirv-cross-c-shared-dev libxsimd-dev libcli11-dev libjemalloc-dev
   grpc-proto nlohmann-json3-dev)
 for library in "$@"; do
   packages+=("$(dpkg-query --search "*/$(basename "$library")" | head -1 | cut -d: -f1)")

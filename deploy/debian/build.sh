@@ -11,11 +11,13 @@ rm -rf "$build/debian" "$build"/hyb_*.deb
 mkdir -p "$work/debian"
 cd "$work"
 
-# hybd finds hyb-worker beside itself, whatever link it was started by.
-install -D -t root/usr/libexec/hyb "$build"/bin/{hybd,hyb-worker}
+# These find each other and the toolkit from their own folder, whatever link they were started by.
+install -D -t root/usr/libexec/hyb/bin "$build"/bin/{hybd,hybcc,hyb-worker}
 install -D -m 644 -t root/usr/libexec/hyb/lib "$build"/lib/*.so*
+mkdir root/usr/libexec/hyb/lib/hyb
+cp -r "$build/lib/hyb/toolkit" root/usr/libexec/hyb/lib/hyb
 # shellcheck disable=SC2016  # The loader expands $ORIGIN.
-patchelf --set-rpath '$ORIGIN/lib' root/usr/libexec/hyb/hyb-worker
+patchelf --set-rpath '$ORIGIN/../lib' root/usr/libexec/hyb/bin/hyb-worker
 install -D -t root/usr/bin "$build/bin/hybctl"
 install -D -m 644 -t root/etc/hyb "$here/hybd.toml"
 install -d root/usr/share/{doc/hyb,man/man1}
@@ -28,7 +30,7 @@ done
 
 cp "$here"/{control,rules,hyb.*} debian
 echo 'root/* /' >debian/hyb.install
-echo 'usr/libexec/hyb/hybd usr/bin/hybd' >debian/hyb.links
+printf 'usr/libexec/hyb/bin/%s usr/bin/%s\n' hybd hybd hybcc hybcc >debian/hyb.links
 cat >debian/changelog <<END
 hyb ($version) unstable; urgency=medium
 

@@ -6,6 +6,7 @@
 #include "hyb/runtime/graphs.h"
 #include "hyb/runtime/launches.h"
 #include "hyb/runtime/streams.h"
+#include "hyb/runtime/textures.h"
 
 #ifndef __CUDA__
 #include <limits.h>

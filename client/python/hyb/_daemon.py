@@ -42,9 +42,8 @@ def default_socket() -> Path | None:
 
 
 def find_program() -> str:
-    if program := os.environ.get("HYB_DAEMON") or shutil.which("hybd", path=Path(sys.executable).parent):
-        return program
-    return "hybd"
+    folders = f"{Path(__file__).parent / '_programs' / 'bin'}{os.pathsep}{Path(sys.executable).parent}"
+    return os.environ.get("HYB_DAEMON") or shutil.which("hybd", path=folders) or "hybd"
 
 
 class PrivateDaemon:

@@ -9,11 +9,25 @@
 namespace hyb::hub::passes {
 namespace {
 
+// A builtin that LLVM has no intrinsic for, such as __builtin_logb, leaves a call to the C library.
+std::optional<llvm::StringRef> LibraryFunctionOf(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  const llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+  if (callee == nullptr || !callee->isDeclaration() || callee->arg_empty()) return std::nullopt;
+  const llvm::Type* real = callee->getArg(0)->getType();
+  llvm::StringRef name = callee->getName();
+  if (!real->isDoubleTy() && !(real->isFloatTy() && name.consume_back("f"))) return std::nullopt;
+  if (callee->arg_size() == 2 && (name == "scalbn" || name == "ldexp")) return "ldexp";
+  const bool known = callee->arg_size() == 1 ? name == "ilogb" || llvm::is_contained(kUnaryMath, name)
+                                             : callee->arg_size() == 2 && llvm::is_contained(kBinaryMath, name);
+  return known ? std::optional(name) : std::nullopt;
+}
+
 // The hub's name for what `instruction` computes, be it a call of the hub's or what a builtin of clang's leaves.
 std::optional<llvm::StringRef> FunctionOf(const llvm::Instruction& instruction) {
   if (instruction.getOpcode() == llvm::Instruction::FRem) return "fmod";
   const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction);
-  if (call == nullptr) return MathOf(instruction);
+  if (call == nullptr) return MathOf(instruction) ? MathOf(instruction) : LibraryFunctionOf(instruction);
   if (call->getIntrinsicID() == llvm::Intrinsic::powi) return "pow";
   llvm::StringRef name = llvm::Intrinsic::getBaseName(call->getIntrinsicID());
   name.consume_front("llvm.");

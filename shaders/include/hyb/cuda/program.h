@@ -19,3 +19,13 @@
 #include <time.h>
 
 #include "hyb/cuda/standard_library.h"
+
+// CUDA's own math functions that the host has too. The prelude declares the others.
+extern "C" {
+float rcbrtf(float) noexcept;
+double rcbrt(double) noexcept;
+float normcdff(float) noexcept;
+double normcdf(double) noexcept;
+void sincospif(float, float*, float*) noexcept;
+void sincospi(double, double*, double*) noexcept;
+}

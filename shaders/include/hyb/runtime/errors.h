@@ -51,6 +51,8 @@
   X(cudaErrorDeviceUninitialized, 201, "invalid device context")                                      \
   X(cudaErrorMapBufferObjectFailed, 205, "mapping a buffer failed")                                   \
   X(cudaErrorUnmapBufferObjectFailed, 206, "unmapping a buffer failed")                               \
+  X(cudaErrorArrayIsMapped, 207, "the array is mapped")                                               \
+  X(cudaErrorAlreadyMapped, 208, "the resource is already mapped")                                    \
   X(cudaErrorNoKernelImageForDevice, 209, "no kernel image is available for execution on the device") \
   X(cudaErrorECCUncorrectable, 214, "uncorrectable ECC error")                                        \
   X(cudaErrorUnsupportedLimit, 215, "unsupported limit")                                              \

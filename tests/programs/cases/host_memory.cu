@@ -1,0 +1,63 @@
+// Managed, pinned and registered memory that the host and kernels write in turn, and beside each other.
+#include <vector>
+
+#include "check.h"
+
+struct Link {
+  int value;
+  Link* next;
+};
+__managed__ int total = 5;
+
+__global__ void Sum(const Link* link) {
+  for (; link != nullptr; link = link->next) total += link->value;
+}
+
+__global__ void Add(int* data, int count, int amount) {
+  for (int at = threadIdx.x; at < count; at += blockDim.x) data[at] += amount;
+}
+
+int main() {
+  Link* head = nullptr;
+  for (int value = 1; value <= 2000; ++value) {
+    Link* link;
+    CHECK(cudaMallocManaged(&link, sizeof(Link)));
+    *link = {value, head};
+    head = link;
+  }
+  Sum<<<1, 1>>>(head);
+  CHECK(cudaDeviceSynchronize());
+  EXPECT(total == 5 + 2001 * 1000);
+
+  // The second array is filled while the first kernel may run.
+  constexpr int kCount = 100000;
+  int* arrays[2];
+  for (int*& array : arrays) CHECK(cudaMallocManaged(&array, kCount * sizeof(int)));
+  for (int* array : arrays) {
+    for (int at = 0; at < kCount; ++at) array[at] = at * 257;
+    Add<<<1, 256>>>(array, kCount, 3);
+  }
+  CHECK(cudaDeviceSynchronize());
+  for (int at = 0; at < kCount; ++at) EXPECT(arrays[0][at] == at * 257 + 3 && arrays[1][at] == at * 257 + 3);
+  CHECK(cudaMemset(arrays[0], 0, 8));
+  EXPECT(arrays[0][1] == 0 && arrays[0][2] == 517);
+
+  int* pinned;
+  CHECK(cudaMallocHost(&pinned, 4 * sizeof(int)));
+  std::vector<int> own(1000, 10);
+  CHECK(cudaHostRegister(own.data(), own.size() * sizeof(int), cudaHostRegisterMapped));
+  int* mapped;
+  CHECK(cudaHostGetDevicePointer(&mapped, own.data(), 0));
+  for (int round = 0; round < 3; ++round) {
+    pinned[2] = own[7] = round;
+    Add<<<1, 32>>>(pinned, 4, 1);
+    Add<<<1, 32>>>(mapped, 1000, 1);
+    Add<<<1, 32>>>(own.data() + 500, 500, 1);
+    CHECK(cudaDeviceSynchronize());
+    EXPECT(pinned[2] == round + 1 && own[7] == round + 1 && own[999] == 12 + 2 * round);
+  }
+  CHECK(cudaHostUnregister(own.data()));
+  EXPECT(cudaFree(pinned) == cudaErrorInvalidValue);
+  CHECK(cudaFreeHost(pinned));
+  puts("PASS");
+}

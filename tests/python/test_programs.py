@@ -1,0 +1,113 @@
+"""Whole programs as they run: those of tests/programs/cases, which check themselves, and what the runtime says."""
+
+import functools
+import json
+import re
+
+import pytest
+from rig import ROOT, Daemon, free_port, output_of, shell
+
+CASES = sorted((ROOT / "tests" / "programs" / "cases").glob("*.cu"))
+each_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    @functools.cache
+    def build(case):
+        program = tmp_path_factory.mktemp("programs") / case.stem
+        flags = " ".join(re.findall(r"^// flags: (.*)$", case.read_text(), re.MULTILINE))
+        output_of(f"hybcc {case} {flags} -o {program}", seconds=600)
+        return program
+
+    return build
+
+
+def build(folder, text):
+    (folder / "main.cu").write_text(text)
+    output_of("hybcc main.cu")
+
+
+@each_case
+def test_a_program_passes(built, case, device):
+    assert output_of(str(built(case)), seconds=600, HYB_DEVICE=device).split()[-1:] == ["PASS"]
+
+
+@pytest.mark.parametrize("name", ["memory", "host_memory", "streams", "graphs", "habits"])
+def test_a_program_passes_over_tcp(built, name):
+    program = built(next(case for case in CASES if case.stem == name))
+    with Daemon(tcp=f"127.0.0.1:{free_port()}") as daemon:
+        assert output_of(str(program), HYB_DEVICE="cpu", HYB_SERVER=daemon.tcp) == "PASS\n"
+
+
+def test_a_program_that_checks_nothing_still_hears_of_refusals_and_faults(folder, device):
+    build(folder, "__global__ void bad(int n) { assert(n == 1); }\nint main() { bad<<<1, 2000>>>(1); bad<<<1, 1>>>(2); }")
+    said = shell("./a.out", HYB_DEVICE=device).err
+    assert "hyb: kernel bad is refused: its block has 2000x1x1 threads" in said
+    assert re.search(r"hyb: .*main.cu:1.*n == 1", said)
+
+
+def test_a_failure_sticks_until_the_device_is_reset(folder):
+    build(
+        folder,
+        """__global__ void stop(bool really) { if (really) __trap(); }
+        int main() {
+          void* memory;
+          stop<<<1, 1>>>(true);
+          printf("%d ", cudaDeviceSynchronize());
+          printf("%d ", cudaMalloc(&memory, 4));
+          printf("%d ", cudaDeviceReset());
+          stop<<<1, 1>>>(false);
+          printf("%d", cudaDeviceSynchronize());
+        }""",
+    )
+    assert output_of("./a.out", HYB_DEVICE="cpu") == "719 719 0 0"
+
+
+def test_the_checker_the_tracer_and_a_private_daemon(folder):
+    build(
+        folder,
+        """__global__ void mark(int* data) {
+          data[threadIdx.x] = 1;
+        }
+        int main(int count, char**) {
+          int* data;
+          if (cudaMalloc(&data, 32 * sizeof(int)) != cudaSuccess) return 3;
+          mark<<<1, 31 + count>>>(data);
+        }""",
+    )
+    assert shell("./a.out", HYB_CHECK="1", HYB_TRACE="trace.json", HYB_SERVER="private").status == 0
+    assert any("mark" in event["name"] for event in json.loads((folder / "trace.json").read_text())["traceEvents"])
+    overrun = shell("./a.out past", HYB_CHECK="1")
+    assert overrun.status == 1 and re.search(r"main.cu:2.*out-of-bounds", overrun.err, re.DOTALL), overrun
+    absent = shell("./a.out", HYB_DEVICE="vulkan:99")
+    assert absent.status == 3 and "vulkan:99" in absent.err
+
+
+def test_a_payload_of_version_1_runs_and_a_later_one_is_refused(folder):
+    """This is a program as hybcc built them at that version. It must never be changed to suit the runtime."""
+    source = b"__global__ void answer(int* to) { *to = 42; }"
+    message = b"\x08\x01\x12\x05/a.cu\x22%c%s\x5a\x04\x0a\x02/s" % (len(source), source)
+    for name in (b"assert", b"ctype", b"limits", b"math", b"stddef", b"stdio", b"stdlib", b"string", b"time"):
+        message += b"\x2a%c\x0a%c/s/%s.h" % (len(name) + 7, len(name) + 5, name)
+    frame = b"\x28\xb5\x2f\xfd\x20%c%s%s" % (len(message), (len(message) << 3 | 1).to_bytes(3, "little"), message)
+    (folder / "old.c").write_text(f"""
+        #include <cuda_runtime_api.h>
+        #include <stdio.h>
+        void** __cudaRegisterFatBinary(void*);
+        int __cudaRegisterFunction(void**, const void*, const char*, const char*, int, void*, void*, void*, void*, void*);
+        static const unsigned char payload[] = {{{", ".join(map(str, frame))}}};
+        struct {{ unsigned magic, version; const void* payload; size_t bytes; void* imports; size_t count; }} unit =
+            {{0x75627968, 1, payload, sizeof payload}};
+        int main(int version, char** words) {{
+          unit.version = version;
+          __cudaRegisterFunction(__cudaRegisterFatBinary(&unit), main, "_Z6answerPi", "_Z6answerPi", -1, 0, 0, 0, 0, 0);
+          int* to;
+          void* arguments[] = {{&to}};
+          dim3 one = {{1, 1, 1}};
+          cudaMallocManaged((void**)&to, 4, cudaMemAttachGlobal);
+          if (cudaLaunchKernel(main, one, one, arguments, 0, 0) || cudaDeviceSynchronize()) return 1;
+          printf("%d", *to);
+        }}""")
+    assert output_of("hybcc old.c && ./a.out", HYB_DEVICE="cpu") == "42"
+    assert "built by a later hyb" in shell("./a.out later", HYB_DEVICE="cpu").err
