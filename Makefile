@@ -17,7 +17,7 @@ install: build
 demo: build
 	cmake --build $(BUILD) -j $(JOBS) --target hyb-demo
 	$(BUILD)/bin/hyb-demo shaders/examples
-	$(BUILD)/bin/hybcc -O2 shaders/examples/program.cu -o $(BUILD)/program
+	$(BUILD)/bin/hybcc -O2 client/demo/program.cu -o $(BUILD)/program
 	$(BUILD)/program
 
 test: everything $(VENV)/client

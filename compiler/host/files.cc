@@ -93,6 +93,7 @@ llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> Files::openFileForRead(const llv
     if (const auto [first, is_new] = first_names_.emplace(found->getUniqueID(), normal); !is_new)
       other_names_[normal] = first->second;
   }
+  read_[normal].path = path.str();
   return std::make_unique<HeldFile>(*found, read_[normal].content);
 }
 

@@ -17,7 +17,7 @@ std::string NormalPath(llvm::StringRef path);
 class Files final : public llvm::vfs::ProxyFileSystem {
  public:
   struct Read {
-    std::string path;  // As it was asked for.
+    std::string path;  // As it was last asked for.
     std::string content;
   };
 

@@ -43,7 +43,7 @@ absl::StatusOr<std::string> RunPass(std::shared_ptr<clang::CompilerInvocation> i
   compiler.createDiagnostics(&collector, /*ShouldOwnClient=*/false);
   // clang generates no code after an error. The collector knows when a jump is not harmless after all.
   clang::DiagnosticsEngine& diagnostics = compiler.getDiagnostics();
-  for (const unsigned id : cuda::HarmlessErrors()) diagnostics.setSeverity(id, clang::diag::Severity::Warning, {});
+  for (const unsigned id : cuda::HarmlessErrors()) diagnostics.setSeverity(id, clang::diag::Severity::Remark, {});
   diagnostics.setSeverity(clang::diag::err_cuda_extern_shared, clang::diag::Severity::Ignored, {});
   compiler.createFileManager(cuda::WithBuiltIn(files, {&job_file, 1}));
   LenientAction lenient(std::move(action));
@@ -53,7 +53,8 @@ absl::StatusOr<std::string> RunPass(std::shared_ptr<clang::CompilerInvocation> i
   std::string errors;
   for (const cuda::Diagnostic& diagnostic : collector.Take())
     (diagnostic.kind == cuda::Diagnostic::Kind::kWarning ? warnings : errors) += diagnostic.text;
-  if (!errors.empty() || !ran) return InvalidArgument("{}", llvm::StringRef(errors).rtrim().str());
+  if (!errors.empty() || !ran || diagnostics.hasErrorOccurred())
+    return InvalidArgument("{}", llvm::StringRef(errors.empty() ? warnings : errors).rtrim().str());
   return warnings;
 }
 
