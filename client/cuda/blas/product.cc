@@ -63,7 +63,7 @@ bool HasAvx512(const Device& device) {
 template <typename T>
 void MultiplyPanels(cublasContext& context, const Product<T>& product, const Formats& formats, int count) {
   constexpr std::string_view kFile = "blas_gemm_panels.cu";
-  constexpr Index kMostDepth = 1024;  // A panel of a then takes 256 KiB at most.
+  constexpr Index kMostDepth = 4096 / sizeof(T);  // A panel of a then takes 256 KiB at most.
   constexpr Index kMostBatchBytes = 8 << 20;
   // A thread's sums fill three quarters of the vector registers.
   const int own_rows = (HasAvx512(runtime::CurrentDevice()) ? 16 : 8) / sizeof(T);

@@ -49,7 +49,7 @@ class Share {
 };
 
 template <typename In, typename Out, typename T, int kOwn>
-__global__ void __launch_bounds__(kBlockThreads) tiles(Product<T> product) {
+__global__ void __launch_bounds__(kBlockThreads, 2) tiles(Product<T> product) {
   constexpr int kSide = kTileThreads * kOwn;
   __shared__ __align__(16) T a_slice[kDepth][kSide + kRun];
   __shared__ __align__(16) T b_slice[kDepth][kSide + kRun];

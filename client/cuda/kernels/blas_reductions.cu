@@ -1,4 +1,6 @@
 // The routines of level 1 that give one number. The order of their sums depends on nothing but the length.
+#include <math_constants.h>
+
 #include "blas_access.cuh"
 
 // A reduction is a partial result that can start empty, come from an element, join another, and give the answer.
@@ -44,13 +46,11 @@ struct Nrm2 {
 // The first place of the greatest key. As in the reference BLAS, a NaN wins only if it is the first element.
 template <typename T, int kSign>
 struct Extreme {
-  static constexpr T kInfinity = __builtin_inff();
-
   T key;
   int place;
-  __device__ static Extreme Empty() { return {-kInfinity, 0x7fffffff}; }
+  __device__ static Extreme Empty() { return {-CUDART_INF_F, 0x7fffffff}; }
   __device__ static Extreme Of(T x, T, int i) {
-    if (isnan(x)) return i == 0 ? Extreme{kInfinity, 0} : Empty();
+    if (isnan(x)) return i == 0 ? Extreme{CUDART_INF_F, 0} : Empty();
     return {kSign * fabs(x), i};
   }
   __device__ Extreme Join(Extreme other) const {
