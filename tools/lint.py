@@ -21,6 +21,7 @@ ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "hyb" / "lint"
 FORMAT, TIDY = "clang-format-19", "clang-tidy-19"
 DEVICE_HEADERS = ROOT / "shaders" / "include"
+PROGRAMS = ROOT / "tests" / "programs"
 CUDA_FLAGS = (
     *("-x", "cuda", "-std=c++17", "--cuda-device-only", "--cuda-gpu-arch=sm_80", "-nocudainc", "-nocudalib"),
     *("-Wno-unknown-cuda-version", "-Wno-pragma-once-outside-header", f"-I{DEVICE_HEADERS}"),
@@ -78,13 +79,26 @@ def host_units(files: list[Path], build: Path) -> list[Unit]:
     return list(units.values())
 
 
-def loose_units(files: list[Path]) -> list[Unit]:
+def program_flags(build: Path) -> tuple[str, ...]:
+    """For whole programs, which use the system's headers and the toolkit's, and lean on what nvcc takes."""
+    toolkit = build / "lib" / "hyb" / "toolkit"
+    return (
+        *(f"-resource-dir={toolkit / 'clang'}", f"-isystem{DEVICE_HEADERS}", f"-isystem{toolkit / 'include'}"),
+        *("-include", "hyb/cuda/program.h", "-D__CUDACC__", "-D__NVCC__", "-D__CUDACC_EXTENDED_LAMBDA__"),
+        *("-D__CUDACC_VER_MAJOR__=13", "-D__CUDACC_VER_MINOR__=0", "-D__CUDACC_VER_BUILD__=0"),
+        *("-Xclang", "-fcuda-allow-variadic-functions"),
+    )
+
+
+def loose_units(files: list[Path], build: Path) -> list[Unit]:
     """Device code, and what a custom command compiles. A line "// lint: FLAGS" adds flags."""
     units = []
     for source in files:
         on_device = source.suffix in {".cu", ".cuh"} or source.is_relative_to(DEVICE_HEADERS)
         marked = re.search(r"^// lint: (.*)$", source.read_text(), re.MULTILINE)
         flags = (*(CUDA_FLAGS if on_device else ("-std=c++20", f"-I{ROOT}")), *(marked[1].split() if marked else ()))
+        if source.is_relative_to(PROGRAMS):
+            flags = (*flags, *program_flags(build))
         headers = DEVICE_HEADERS.rglob("*.*") if on_device else source.parent.glob("*.h")
         # The prelude declares CUDA's reserved names, which only its own folder's settings allow.
         scope = ("--header-filter=^$",) if on_device and not source.is_relative_to(DEVICE_HEADERS) else ()
@@ -127,7 +141,8 @@ def main() -> int:
     built = {unit.source for unit in units}
     # Host headers are checked through the files that include them, and so are the parts of the prelude.
     headers = [file for file in files if file.is_relative_to(DEVICE_HEADERS) and file.parent.name != "cuda"]
-    units += loose_units(sorted({*headers, *(file for file in files if file.suffix != ".h" and file not in built)}))
+    loose = {*headers, *(file for file in files if file.suffix != ".h" and file not in built)}
+    units += loose_units(sorted(loose), build)
 
     CACHE.mkdir(parents=True, exist_ok=True)
     tools = output_of(TIDY, "--version").encode() + digest(ROOT / "tools" / "tidy_scope.cc")

@@ -59,7 +59,6 @@ absl::StatusOr<int> Run(std::span<const Words> commands, unsigned at_once) {
 }
 
 std::string FirstLineOf(const Words& command) {
-  // NOLINTNEXTLINE(cert-env33-c): every word is quoted.
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe(
       popen((CommandLine(command) + " 2>/dev/null").c_str(), "r"), pclose);
   std::array<char, PATH_MAX> line{};

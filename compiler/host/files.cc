@@ -48,6 +48,17 @@ void JoinChevrons(std::string& text) {
   }
 }
 
+// Its folder may hold other libraries too, and links may lead into it.
+bool IsToolkits(const llvm::Twine& path) {
+  constexpr std::size_t kNoticeBytes = 1024;
+  llvm::SmallString<128> real;
+  if (llvm::sys::fs::real_path(path, real)) return false;
+  const llvm::StringRef folder = llvm::sys::path::parent_path(real);
+  if (!llvm::sys::fs::exists(folder + "/crt/host_defines.h") && !folder.ends_with("/crt")) return false;
+  const auto text = llvm::MemoryBuffer::getFile(real);
+  return text && (*text)->getBuffer().take_front(kNoticeBytes).contains("NVIDIA");
+}
+
 class HeldFile final : public llvm::vfs::File {
  public:
   HeldFile(const llvm::vfs::Status& status, const std::string& content)
@@ -76,6 +87,7 @@ std::string NormalPath(llvm::StringRef path) {
 
 llvm::ErrorOr<llvm::vfs::Status> Files::status(const llvm::Twine& path) {
   llvm::ErrorOr<llvm::vfs::Status> found = ProxyFileSystem::status(path);
+  if (found && IsToolkits(path)) return std::make_error_code(std::errc::no_such_file_or_directory);
   const auto held = found ? read_.find(NormalPath(path.str())) : read_.end();
   return held == read_.end() ? found : llvm::vfs::Status::copyWithNewSize(*found, held->second.content.size());
 }
@@ -87,6 +99,7 @@ llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> Files::openFileForRead(const llv
   if (!found || !found->isRegularFile()) return file;
   const std::string normal = NormalPath(path.str());
   if (!read_.contains(normal)) {
+    if (IsToolkits(path)) return std::make_error_code(std::errc::no_such_file_or_directory);
     const auto buffer = (*file)->getBuffer(path);
     if (!buffer) return buffer.getError();
     JoinChevrons((read_[normal] = {path.str(), (*buffer)->getBuffer().str()}).content);

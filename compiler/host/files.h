@@ -13,7 +13,7 @@ namespace hyb::host {
 std::string NormalPath(llvm::StringRef path);
 
 // The real file system, which remembers what was read from it. It also joins launches that are written `<< <a, b>> >`,
-// as some editors leave them.
+// as some editors leave them, and it lacks the headers of an installed CUDA toolkit.
 class Files final : public llvm::vfs::ProxyFileSystem {
  public:
   struct Read {

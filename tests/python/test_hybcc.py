@@ -92,9 +92,26 @@ def test_options_in_each_of_their_spellings(folder):
     (folder / "say.cpp").write_text('#include "number.h"\n' + ONE_FILE)
     flags = "-O3 -G -m64 -std=c++11 -gencode arch=compute_90,code=sm_90 -Xptxas=-v --options-file options -lcuda -x cu"
     assert output_of(f"hybcc {flags} say.cpp -MMD -MP -c && hybcc say.o && ./a.out") == "21"
-    assert (folder / "say.d").read_text() == "say.o: \\\n  say.cpp \\\n  my\\ headers/number.h\n\nmy\\ headers/number.h:\n"
+    assert (
+        folder / "say.d"
+    ).read_text() == "say.o: \\\n  say.cpp \\\n  my\\ headers/number.h\n\nmy\\ headers/number.h:\n"
     assert "(1 + 20)" in output_of(f"hybcc {flags} -E say.cpp")
     assert "stdio.h" in output_of(f"hybcc {flags} -M say.cpp")
+
+
+def test_what_nvcc_takes_and_clang_does_not(folder):
+    (folder / "say.cu").write_text("""
+        #define UNROLL #pragma unroll
+        struct Box { template <int N> __host__ __device__ int get() const { return N; } };
+        template <typename T> __host__ __device__ int take(T box) { return box.get<2>(); }
+        __global__ void say(int host) { extern __shared__ int lone; UNROLL for (int i : {1}) lone = i; printf("%d", host + lone + take(Box())); }
+        int main(int count, char**) {
+          if (count > 1) goto end;
+          int host = take(Box());
+          say << <1, 1, 4 >> > (host);
+          end: cudaDeviceSynchronize();
+        }""")
+    assert output_of("hybcc -run say.cu") == "5"
 
 
 def test_a_program_needs_none_of_its_files_and_a_header_by_two_names_is_one(folder):
@@ -140,8 +157,10 @@ def test_a_bad_command_line_is_refused_by_name(words, said):
 
 def test_an_installed_toolkit_does_not_leak_in(folder):
     (folder / "real" / "crt").mkdir(parents=True)
-    for name in ("crt/host_defines.h", "cuda_runtime.h", "cusparse.h"):
-        (folder / "real" / name).write_text("#error leaked\n")
+    for name in ("crt/host_defines.h", "cuda_runtime.h", "cusparse.h", "unknown.h"):
+        (folder / "real" / name).write_text("#error NVIDIA's has leaked\n")
+    (folder / "other.cu").write_text("#include <unknown.h>\n")
+    assert "'unknown.h' file not found" in refusal_of("hybcc -Ireal -c other.cu")
     (folder / "sparse.cpp").write_text("#include <cusparse.h>\n")
     output_of("hybcc -Ireal -c main.cpp && CPATH=real hybcc -c main.cpp")
     assert "hyb does not have cuSPARSE" in shell("hybcc -Ireal -c sparse.cpp").err

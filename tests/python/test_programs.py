@@ -41,7 +41,9 @@ def test_a_program_passes_over_tcp(built, name):
 
 
 def test_a_program_that_checks_nothing_still_hears_of_refusals_and_faults(folder, device):
-    build(folder, "__global__ void bad(int n) { assert(n == 1); }\nint main() { bad<<<1, 2000>>>(1); bad<<<1, 1>>>(2); }")
+    build(
+        folder, "__global__ void bad(int n) { assert(n == 1); }\nint main() { bad<<<1, 2000>>>(1); bad<<<1, 1>>>(2); }"
+    )
     said = shell("./a.out", HYB_DEVICE=device).err
     assert "hyb: kernel bad is refused: its block has 2000x1x1 threads" in said
     assert re.search(r"hyb: .*main.cu:1.*n == 1", said)

@@ -62,7 +62,7 @@ cudaError_t CopyFrom(std::optional<cudaStream_t> stream, void* to, const void* s
 }  // namespace
 }  // namespace hyb::runtime
 
-using namespace hyb::runtime;  // NOLINT(google-build-using-namespace)
+using namespace hyb::runtime;
 
 cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {
   return CopyRow(kNoStream, to, from, bytes, kind);

@@ -60,7 +60,7 @@ cudaDeviceProp PropertiesOf(const Device& device) {
 }  // namespace
 }  // namespace hyb::runtime
 
-using namespace hyb::runtime;  // NOLINT(google-build-using-namespace)
+using namespace hyb::runtime;
 
 cudaError_t cudaPeekAtLastError() { return StickyError() != cudaSuccess ? StickyError() : LastError(); }
 

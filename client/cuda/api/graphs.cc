@@ -77,7 +77,7 @@ cudaError_t ListNodes(cudaGraph_t graph, cudaGraphNode_t* handles, std::size_t* 
 }  // namespace
 }  // namespace hyb::runtime
 
-using namespace hyb::runtime;  // NOLINT(google-build-using-namespace)
+using namespace hyb::runtime;
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t handle, cudaStreamCaptureMode /*mode*/) {
   return Call([&] {

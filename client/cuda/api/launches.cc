@@ -24,9 +24,8 @@ const UnitRecord* UnitOf(void** handle) { return reinterpret_cast<const UnitReco
 }  // namespace
 }  // namespace hyb::runtime
 
-using namespace hyb::runtime;  // NOLINT(google-build-using-namespace)
+using namespace hyb::runtime;
 
-// NOLINTBEGIN(bugprone-reserved-identifier): clang and hybcc know them by these names.
 extern "C" {
 
 void** __cudaRegisterFatBinary(void* record) {
@@ -58,7 +57,7 @@ void* __hybManagedAddress(const void* host) {
     return (session != nullptr ? *session : Session::Get()).modules.FindManagedVariable(host);
   } catch (...) {
     Report(fmt::format("a __managed__ variable cannot be used: {}", cudaGetErrorString(CodeOfException())));
-    std::exit(EXIT_FAILURE);  // NOLINT(concurrency-mt-unsafe)
+    std::exit(EXIT_FAILURE);
   }
 }
 
@@ -98,7 +97,6 @@ cudaError_t __hybFindBestBlock(int* least_grid, int* best, const void* stub, siz
   });
 }
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 cudaError_t cudaLaunchKernel(const void* stub, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
                              cudaStream_t stream) {

@@ -20,4 +20,4 @@ struct WithOwnStream<kFunction> {
 #define HYB_DEFINE(name)                                                                 \
   extern "C" decltype(&(name)) ResolveOwn_##name() { return WithOwnStream<name>::Call; } \
   extern "C" decltype(name) name##_ptsz __attribute__((ifunc("ResolveOwn_" #name)));
-__HYB_CUDA_STREAM_FUNCTIONS(HYB_DEFINE)  // NOLINT(bugprone-reserved-identifier)
+__HYB_CUDA_STREAM_FUNCTIONS(HYB_DEFINE)

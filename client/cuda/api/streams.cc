@@ -25,7 +25,7 @@ void Await(const std::optional<Mark>& mark, bool polls) {
 }  // namespace
 }  // namespace hyb::runtime
 
-using namespace hyb::runtime;  // NOLINT(google-build-using-namespace)
+using namespace hyb::runtime;
 
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned flags, int /*priority*/) {
   return Give(stream, [&] { return Session::Get().streams.Create(flags); });

@@ -15,7 +15,7 @@ namespace {
 std::uint64_t PageStart(std::uint64_t address) { return address & -static_cast<std::uint64_t>(getpagesize()); }
 std::uint64_t PageEnd(std::uint64_t address) { return PageStart(address + getpagesize() - 1); }
 
-void* At(std::uint64_t address) { return reinterpret_cast<void*>(address); }  // NOLINT(performance-no-int-to-ptr)
+void* At(std::uint64_t address) { return reinterpret_cast<void*>(address); }
 
 void* MapNothing(std::uint64_t start, std::uint64_t end, int placement) {
   return mmap(At(start), end - start, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | placement, -1, 0);
