@@ -5,10 +5,11 @@ import importlib.util
 import os
 import signal
 import sys
+from pathlib import Path
 
 package = importlib.util.find_spec("hyb")
 if package is None or package.origin is None:
     sys.exit("the package hyb is not installed")
-program = os.path.join(os.path.dirname(package.origin), "_programs", "bin", os.path.basename(__file__))
+program = Path(package.origin).with_name("_programs") / "bin" / Path(__file__).name
 signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the program would inherit that.
 os.execv(program, [program, *sys.argv[1:]])

@@ -81,7 +81,8 @@ sys.path.append({sysconfig.get_path("purelib")!r})
 import hyb
 assert "user" in hyb.__file__
 with hyb.connect() as context: context.compile(open("one.cu").read())["one"](1, 1, ())""")
-    commands = "PATH=$PWD/user/bin:/usr/bin:/bin; hybcc -DNUMBER=7 -run say.cu && hybctl run one.cu --grid 1 --block 1 && python use.py"
+    commands = """PATH=$PWD/user/bin:/usr/bin:/bin
+        hybcc -DNUMBER=7 -run say.cu && hybctl run one.cu --grid 1 --block 1 && python use.py"""
     assert output_of(commands, HYB_SERVER="private") == "711"
 
 
@@ -104,7 +105,11 @@ def test_what_nvcc_takes_and_clang_does_not(folder):
         #define UNROLL #pragma unroll
         struct Box { template <int N> __host__ __device__ int get() const { return N; } };
         template <typename T> __host__ __device__ int take(T box) { return box.get<2>(); }
-        __global__ void say(int host) { extern __shared__ int lone; UNROLL for (int i : {1}) lone = i; printf("%d", host + lone + take(Box())); }
+        __global__ void say(int host) {
+          extern __shared__ int lone;
+          UNROLL for (int i : {1}) lone = i;
+          printf("%d", host + lone + take(Box()));
+        }
         int main(int count, char**) {
           if (count > 1) goto end;
           int host = take(Box());

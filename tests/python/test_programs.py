@@ -97,7 +97,8 @@ def test_a_payload_of_version_1_runs_and_a_later_one_is_refused(folder):
         #include <cuda_runtime_api.h>
         #include <stdio.h>
         void** __cudaRegisterFatBinary(void*);
-        int __cudaRegisterFunction(void**, const void*, const char*, const char*, int, void*, void*, void*, void*, void*);
+        int __cudaRegisterFunction(void**, const void*, const char*, const char*, int,
+                                   void*, void*, void*, void*, void*);
         static const unsigned char payload[] = {{{", ".join(map(str, frame))}}};
         struct {{ unsigned magic, version; const void* payload; size_t bytes; void* imports; size_t count; }} unit =
             {{0x75627968, 1, payload, sizeof payload}};
