@@ -12,4 +12,4 @@ if package is None or package.origin is None:
     sys.exit("the package hyb is not installed")
 program = Path(package.origin).with_name("_programs") / "bin" / Path(__file__).name
 signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and the program would inherit that.
-os.execv(program, [program, *sys.argv[1:]])
+os.execv(program, [str(program), *sys.argv[1:]])

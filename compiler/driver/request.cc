@@ -165,7 +165,8 @@ const std::vector<Option>& Options() {
        }},
 
       // These steer NVIDIA's own tools, or permit what hyb does anyway. The server compiles for the device that it has.
-      Ignored("-arch --gpu-architecture -code --gpu-code -gencode --generate-code -maxrregcount --maxrregcount -Xptxas "
+      Ignored("-time --time -Ofc --Ofast-compile -opt-info --optimization-info "
+              "-arch --gpu-architecture -code --gpu-code -gencode --generate-code -maxrregcount --maxrregcount -Xptxas "
               "--ptxas-options -Xnvlink --nvlink-options -Xcudafe --cudafe-options -Xfatbin --fatbin-options -Xcicc "
               "-Xarchive --archive-options -cudart --cudart -cudadevrt --cudadevrt -t --threads -split-compile "
               "--split-compile -keep-dir --keep-dir -diag-suppress --diag-suppress -diag-warn --diag-warn -diag-error "
@@ -183,6 +184,8 @@ const std::vector<Option>& Options() {
               "--display-error-number -no-err-no --no-display-error-number -Wno-deprecated-gpu-targets "
               "--Wno-deprecated-gpu-targets --Wno-deprecated-declarations --Wreorder -Wdefault-stream-launch "
               "--Wdefault-stream-launch -Wext-lambda-captures-this --Wext-lambda-captures-this -ewp "
+              "-lto --lto -noeh --no-exceptions -use-local-env --use-local-env -keep-device-functions "
+              "--keep-device-functions "
               "--extensible-whole-program -objtemp --objdir-as-tempdir",
               kNone),
   };

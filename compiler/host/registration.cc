@@ -95,7 +95,7 @@ void RegisterEarly(llvm::Module& module) {
 
 }  // namespace
 
-absl::Status Register(llvm::Module& module, const std::string& payload, const UnitSymbols& symbols) {
+absl::Status Register(llvm::Module& module, const std::string& payload, const UnitSymbols& symbols, bool relocatable) {
   for (const auto& [symbol, stub] : Registered(module, "__cudaRegisterFunction")) {
     if (!symbols.kernels.contains(symbol)) {
       return InvalidArgument(
@@ -103,6 +103,8 @@ absl::Status Register(llvm::Module& module, const std::string& payload, const Un
           "and the lambdas before them must not depend on __CUDA_ARCH__",
           module.getSourceFileName(), llvm::demangle(symbol));
     }
+    // Each file's instance of a template uses that file's variables and macros.
+    if (!relocatable && stub->hasLinkOnceLinkage()) stub->setLinkage(GlobalValue::InternalLinkage);
     // A C or C++ file knows a kernel by its own name.
     if (stub->hasExternalLinkage() && module.getNamedValue(symbol) == nullptr) llvm::GlobalAlias::create(symbol, stub);
   }
@@ -110,6 +112,12 @@ absl::Status Register(llvm::Module& module, const std::string& payload, const Un
   for (const UnitSymbols::Export& offered : symbols.exports) {
     if (const auto found = variables.find(offered.symbol); found != variables.end())
       found->second->setLinkage(offered.may_repeat ? GlobalValue::WeakAnyLinkage : GlobalValue::ExternalLinkage);
+  }
+  // The linker keeps one file's group, and the others' registrations would point to nothing.
+  for (const auto& stand_ins : {variables, Registered(module, "__cudaRegisterFunction")}) {
+    for (const auto& [symbol, global] : stand_ins) {
+      if (global->hasLocalLinkage()) llvm::cast<llvm::GlobalObject>(global)->setComdat(nullptr);
+    }
   }
   for (llvm::GlobalVariable& variable : module.globals()) {
     if (variable.getSection() == kManagedSection) RedirectManaged(variable);

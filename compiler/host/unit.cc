@@ -132,8 +132,8 @@ absl::Status PlanRegistration(Source& source, Files& files, clang::CodeGenOption
     if (before.content != after.content) files.read().at(after.path).content = after.content;
   }
   Step step;
-  step.change = [&outcome, payload = PayloadOf(source), symbols = std::move(symbols)](llvm::Module& module) {
-    outcome = Register(module, payload, symbols);
+  step.change = [&outcome, payload = PayloadOf(source), symbols = std::move(symbols), &source](llvm::Module& module) {
+    outcome = Register(module, payload, symbols, source.unit->relocatable);
   };
   options.PassBuilderCallbacks.emplace_back([step](llvm::PassBuilder& builder) {
     builder.registerPipelineStartEPCallback(

@@ -119,6 +119,17 @@ def test_what_nvcc_takes_and_clang_does_not(folder):
     assert output_of("hybcc -run say.cu") == "5"
 
 
+def test_without_linking_each_file_has_its_own_instance_of_a_template(folder):
+    for number in (1, 2):
+        (folder / f"{number}.cu").write_text(f"""
+            static __constant__ int own = {number};
+            template <typename T> __device__ T zero;
+            template <typename T> __global__ void say() {{ printf("%d", own + zero<T>); }}
+            void say{number}() {{ int none = 0; cudaMemcpyToSymbol(zero<int>, &none, 4); say<int><<<1, 1>>>(); }}""")
+    (folder / "both.cpp").write_text("void say1(), say2();\nint main() { say1(); say2(); }")
+    assert output_of("hybcc -run 1.cu 2.cu both.cpp") == "12"
+
+
 def test_a_program_needs_none_of_its_files_and_a_header_by_two_names_is_one(folder):
     (folder / "once.h").write_text("#pragma once\nconstexpr int NUMBER = 3;\n")
     (folder / "again.h").symlink_to("once.h")

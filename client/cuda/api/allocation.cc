@@ -93,8 +93,13 @@ cudaError_t cudaFree(void* pointer) { return Free(pointer, Kind::kDevice, Kind::
 cudaError_t cudaFreeHost(void* pointer) { return Free(pointer, Kind::kPinned, Kind::kPinned); }
 
 cudaError_t cudaMallocAsync(void** result, size_t bytes, cudaStream_t stream) {
-  const cudaError_t status = Call([&] { Submit(stream, work::Nothing{cudaGraphNodeTypeMemAlloc}); });
-  return status == cudaSuccess ? cudaMalloc(result, bytes) : status;
+  return Give(result, [&] {
+    Session& session = Session::Get();
+    session.streams.Find(stream);
+    void* const pointer = session.memory.Allocate(Kind::kDevice, bytes);
+    Submit(stream, work::Nothing{cudaGraphNodeTypeMemAlloc, session.memory.Find(pointer).allocation});
+    return pointer;
+  });
 }
 
 cudaError_t cudaMallocFromPoolAsync(void** result, size_t bytes, cudaMemPool_t /*pool*/, cudaStream_t stream) {
@@ -105,8 +110,12 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
   return Call([&] {
     if (pointer == nullptr) return;
     CheckStart(pointer, Kind::kDevice, Kind::kDevice);
-    Session::Get().streams.Find(stream);
-    Submit(stream, work::Nothing{cudaGraphNodeTypeMemFree, Session::Get().memory.Remove(pointer)});
+    Session& session = Session::Get();
+    const std::optional<Allocation> allocation = session.memory.Find(pointer).allocation;
+    const auto status = session.captures.StatusOf(*session.streams.Find(stream)).first;
+    Submit(stream, work::Nothing{cudaGraphNodeTypeMemFree, allocation});
+    // The graph keeps it from now on.
+    if (status == cudaStreamCaptureStatusActive) session.memory.SetPresent(*allocation, false);
   });
 }
 

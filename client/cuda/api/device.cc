@@ -18,7 +18,7 @@ std::array<std::atomic<std::size_t>, cudaLimitPersistingL2CacheSize + 1> limits 
                                                                                    2048, 64,      0};
 
 const Device& DeviceAt(int number) {
-  const Device& device = Session::Get().context.device();
+  const Device& device = Session::GetEvenIfFailed().context.device();
   Require(number == 0, cudaErrorInvalidDevice);
   return device;
 }
@@ -51,7 +51,7 @@ cudaDeviceProp PropertiesOf(const Device& device) {
   it.deviceOverlap = it.asyncEngineCount = it.concurrentKernels = it.canMapHostMemory = it.unifiedAddressing = 1;
   it.managedMemory = it.hostRegisterSupported = it.memoryPoolsSupported = it.computePreemptionSupported = 1;
   it.globalL1CacheSupported = it.localL1CacheSupported = 1;
-  it.concurrentManagedAccess = Session::Get().memory.SharesManaged() ? 1 : 0;
+  it.concurrentManagedAccess = Session::GetEvenIfFailed().memory.SharesManaged() ? 1 : 0;
   it.cooperativeLaunch = device.kind == "cuda" ? 1 : 0;
   it.singleToDoublePrecisionPerfRatio = 2;
   return it;
@@ -183,7 +183,12 @@ cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* banks) {
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  return Call([] { Session::Get().Synchronize(); });
+  return Call([] {
+    Session& session = Session::Get();
+    for (const std::shared_ptr<Stream>& stream : session.streams.All())
+      session.captures.Forbid(*stream, /*is_legacy=*/false);
+    session.Synchronize();
+  });
 }
 
 cudaError_t cudaDeviceReset() {

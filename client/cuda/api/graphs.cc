@@ -57,6 +57,15 @@ cudaError_t Update(cudaGraphExec_t replay, cudaGraphNode_t node, const Parameter
   return Call([&] { ReplayOf(replay)->Update(NodeOf(node), WorkOf(parameters)); });
 }
 
+template <typename Parameters>
+cudaError_t Replace(cudaGraphNode_t node, const Parameters* parameters) {
+  return Call([&] {
+    Work work = WorkOf(parameters);
+    Require(node != nullptr && NodeOf(node)->work.index() == work.index());
+    NodeOf(node)->work = std::move(work);
+  });
+}
+
 // Fills what room is left with nulls.
 void List(const std::vector<Node*>& nodes, cudaGraphNode_t* handles, std::size_t room) {
   for (std::size_t at = 0; handles != nullptr && at < room; ++at)
@@ -96,16 +105,26 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   });
 }
 
-cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id) {
+cudaError_t cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureStatus* status, unsigned long long* id,
+                                     cudaGraph_t* graph, const cudaGraphNode_t** last, const cudaGraphEdgeData** edges,
+                                     size_t* count) {
   return Give(status, [&] {
-    const auto [state, number] = Session::Get().captures.StatusOf(*Session::Get().streams.Find(stream));
+    Session& session = Session::Get();
+    const std::shared_ptr<Stream> own = session.streams.Find(stream);
+    const auto [state, number] = session.captures.StatusOf(*own);
     if (id != nullptr) *id = number;
+    const Frontier* frontier = session.captures.FrontierOf(*own);
+    if (graph != nullptr) *graph = frontier != nullptr ? session.graphs.Add(frontier->capture->graph) : nullptr;
+    if (last != nullptr)
+      *last = frontier != nullptr ? reinterpret_cast<const cudaGraphNode_t*>(frontier->nodes.data()) : nullptr;
+    if (edges != nullptr) *edges = nullptr;
+    if (count != nullptr) *count = frontier != nullptr ? frontier->nodes.size() : 0;
     return state;
   });
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
-  return cudaStreamGetCaptureInfo(stream, status, nullptr);
+  return cudaStreamGetCaptureInfo(stream, status);
 }
 
 // All captures are relaxed, as no call is unsafe during one.
@@ -231,7 +250,30 @@ cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodePar
 }
 
 cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t node, const cudaKernelNodeParams* parameters) {
-  return Call([&] { LaunchOf(node) = WorkOf(parameters); });
+  return Replace(node, parameters);
+}
+
+cudaError_t cudaGraphMemcpyNodeSetParams(cudaGraphNode_t node, const cudaMemcpy3DParms* parameters) {
+  return Replace(node, parameters);
+}
+
+cudaError_t cudaGraphMemsetNodeSetParams(cudaGraphNode_t node, const cudaMemsetParams* parameters) {
+  return Replace(node, parameters);
+}
+
+cudaError_t cudaGraphHostNodeSetParams(cudaGraphNode_t node, const cudaHostNodeParams* parameters) {
+  return Replace(node, parameters);
+}
+
+cudaError_t cudaGraphNodeGetDependencies(cudaGraphNode_t node, cudaGraphNode_t* nodes, cudaGraphEdgeData* edges,
+                                         size_t* count) {
+  return Give(count, [&] {
+    Require(node != nullptr);
+    const std::vector<Node*>& after = NodeOf(node)->after;
+    List(after, nodes, *count);
+    if (edges != nullptr) std::fill_n(edges, *count, cudaGraphEdgeData{});
+    return nodes == nullptr ? after.size() : std::min(*count, after.size());
+  });
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* replay, cudaGraph_t graph, unsigned long long /*flags*/) {

@@ -53,8 +53,7 @@ void __cudaRegisterVar(void** handle, const void* host, const char* symbol) {
 void* __hybManagedAddress(const void* host) {
   try {
     // What a failed kernel has left may still be read.
-    Session* const session = Session::IfAny();
-    return (session != nullptr ? *session : Session::Get()).modules.FindManagedVariable(host);
+    return Session::GetEvenIfFailed().modules.FindManagedVariable(host);
   } catch (...) {
     Report(fmt::format("a __managed__ variable cannot be used: {}", cudaGetErrorString(CodeOfException())));
     std::exit(EXIT_FAILURE);

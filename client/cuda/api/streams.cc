@@ -1,5 +1,6 @@
 // The API of streams, events and host functions.
 #include <bit>
+#include <thread>
 
 #include "client/cuda/core/submit.h"
 
@@ -62,7 +63,10 @@ cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long* id) {
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
-  return Call([&] { Session::Get().streams.Destroy(stream); });
+  return Call([&] {
+    Session::Get().captures.Abandon(*StreamOf(stream));
+    Session::Get().streams.Destroy(stream);
+  });
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
@@ -142,8 +146,10 @@ cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEve
       const std::shared_ptr<ProgramEvent> event = Session::Get().events.Find(handle);
       const std::optional<Mark> mark = MarkOf(*event);
       Require(mark && (event->flags & cudaEventDisableTiming) == 0, cudaErrorInvalidResourceHandle);
-      // Programs count on a GPU to have passed an event that follows a wait, so this waits where it can.
-      Require(mark->sent(), cudaErrorNotReady);
+      // Programs count on a GPU to have passed an event that follows a wait, so this is patient.
+      const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+      while (mark->sent() && !mark->done() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+      Require(mark->done(), cudaErrorNotReady);
       return mark->event.get();
     };
     return std::chrono::duration<float, std::milli>(happening(end).Since(happening(start))).count();

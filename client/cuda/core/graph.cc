@@ -87,6 +87,12 @@ std::pair<cudaStreamCaptureStatus, unsigned long long> Captures::StatusOf(const 
   return {capture.broken ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive, capture.id};
 }
 
+const Frontier* Captures::FrontierOf(const Stream& stream) {
+  const std::lock_guard lock(mutex_);
+  const auto found = frontiers_.find(&stream);
+  return found == frontiers_.end() ? nullptr : &found->second;
+}
+
 Frontier* Captures::Find(const Stream& stream, bool is_legacy) {
   for (const auto& [other, frontier] : frontiers_) {
     if (!is_legacy || other->flags == cudaStreamNonBlocking) continue;
@@ -136,6 +142,15 @@ bool Captures::Wait(const Stream& stream, const ProgramEvent& event) {
     if (std::ranges::find(own->nodes, node) == own->nodes.end()) own->nodes.push_back(node);
   }
   return true;
+}
+
+void Captures::Abandon(const Stream& stream) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(frontiers_, [&](const auto& entry) {
+    entry.second.capture->ended |= entry.second.capture->origin == &stream;
+    return entry.first == &stream || entry.second.capture->ended;
+  });
+  any_ = !frontiers_.empty();
 }
 
 void Captures::Forbid(const Stream& stream, bool is_legacy) {

@@ -49,6 +49,8 @@ class Captures {
   void Begin(const Stream& stream);
   std::shared_ptr<NodeGraph> End(const Stream& stream);
   std::pair<cudaStreamCaptureStatus, unsigned long long> StatusOf(const Stream& stream);
+  // Null if it is not capturing. Good until the stream's next call.
+  const Frontier* FrontierOf(const Stream& stream);
 
   // Each returns false, and does nothing, where no capture is concerned. Work for the legacy stream breaks the captures
   // that it would have to wait for.
@@ -56,6 +58,8 @@ class Captures {
   bool Record(const Stream& stream, ProgramEvent& event);
   bool Wait(const Stream& stream, const ProgramEvent& event);
 
+  // For a stream that is destroyed.
+  void Abandon(const Stream& stream);
   // For a call that no capture can hold.
   void Forbid(const Stream& stream, bool is_legacy);
 

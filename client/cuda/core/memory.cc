@@ -17,7 +17,7 @@ using View = Region::View;
 // Each shared buffer costs two mappings and several messages, and programs make lists with a node in each allocation.
 constexpr std::size_t kSlabBytes = 256 << 10;
 constexpr std::size_t kMostFromSlab = 8 << 10;
-// A mirror up to this size is compared at each launch that names it.
+// A mirror up to this size is compared at each launch, and an upload is searched for pointers.
 constexpr std::size_t kAlwaysComparedBytes = 64 << 10;
 
 std::byte* PointerTo(std::uint64_t address) { return std::bit_cast<std::byte*>(address); }
@@ -158,7 +158,7 @@ void Memory::MakeManaged(void* variable) {
   region.mirror->device_may_differ = needs_care_ = true;
 }
 
-std::shared_ptr<Region> Memory::Remove(const void* pointer) {
+void Memory::Remove(const void* pointer) {
   const std::lock_guard lock(mutex_);
   auto removed = allocations_.extract(static_cast<const std::byte*>(pointer));
   Require(!removed.empty());
@@ -168,7 +168,13 @@ std::shared_ptr<Region> Memory::Remove(const void* pointer) {
     registered_.erase(allocation.region->device_address);
     mirrored_.erase(allocation.region.get());
   }
-  return allocation.region;
+}
+
+void Memory::SetPresent(const Allocation& allocation, bool present) {
+  const std::lock_guard lock(mutex_);
+  const std::byte* const pointer = allocation.region->host;
+  if (present && allocations_.try_emplace(pointer, allocation).second) bytes_in_use_ += allocation.bytes;
+  if (!present && allocations_.erase(pointer) != 0) bytes_in_use_ -= allocation.bytes;
 }
 
 Place Memory::FindLocked(const void* pointer) const {
@@ -215,31 +221,44 @@ const Queue& Memory::transfers() {
   return *transfers_;
 }
 
+std::optional<std::uint64_t> Memory::Name(std::span<const std::byte> word) {
+  const std::byte* pointer = nullptr;
+  std::memcpy(static_cast<void*>(&pointer), word.data(), sizeof(pointer));
+  Place place = FindLocked(pointer);
+  if (!place.allocation && pointer != nullptr) {  // It may be the end of a range.
+    place = FindLocked(pointer - 1);
+    ++place.offset;
+  }
+  if (!place.allocation || place.allocation->kind == Kind::kDevice) return std::nullopt;
+  const std::shared_ptr<Region>& region = place.allocation->region;
+  if (region->view == View::kShared) return std::nullopt;
+  if (!region->mirror) StartMirror(region, /*crowded=*/true);
+  // The host may fill one array while a kernel works on another.
+  region->mirror->host_may_differ |= !std::exchange(region->mirror->named, true);
+  return region->device_address + place.offset;
+}
+
+void Memory::BeforeUpload(std::span<const std::byte> data) {
+  const std::lock_guard lock(mutex_);
+  if (data.size() > kAlwaysComparedBytes) return;
+  for (; data.size() >= sizeof(void*); data = data.subspan(sizeof(void*))) Name(data);
+}
+
 void Memory::BeforeKernel(std::span<std::byte> arguments) {
   const std::lock_guard lock(mutex_);
-  for (std::size_t at = 0; at + sizeof(void*) <= arguments.size(); at += sizeof(void*)) {
-    const void* word = nullptr;
-    std::memcpy(static_cast<void*>(&word), &arguments[at], sizeof(word));
-    const Place place = FindLocked(word);
-    if (!place.allocation || place.allocation->kind == Kind::kDevice) continue;
-    const std::shared_ptr<Region>& region = place.allocation->region;
-    if (region->view == View::kShared) continue;
-    if (!region->mirror) {
-      StartMirror(region, /*crowded=*/true);
-    }
-    const std::uint64_t address = region->device_address + place.offset;
-    std::memcpy(&arguments[at], &address, sizeof(address));
-    // The host may fill one array while a kernel works on another.
-    Mirror& mirror = *region->mirror;
-    mirror.host_may_differ |= !std::exchange(mirror.named, true) || region->used <= kAlwaysComparedBytes ||
-                              place.allocation->kind != Kind::kManaged;
+  for (; arguments.size() >= sizeof(void*); arguments = arguments.subspan(sizeof(void*))) {
+    if (const std::optional<std::uint64_t> address = Name(arguments))
+      std::memcpy(arguments.data(), &*address, sizeof(void*));
   }
   std::erase_if(mirrored_, [](const auto& entry) { return entry.second.expired(); });
   for (const auto& [key, weak] : mirrored_) {
     const std::shared_ptr<Region> region = weak.lock();
     if (!region) continue;
-    if (region->mirror->host_may_differ) region->mirror->Push(context_, transfers());
-    region->mirror->device_may_differ = true;
+    // All but large managed allocations, which CUDA too leaves to the device until a wait.
+    Mirror& mirror = *region->mirror;
+    if (mirror.host_may_differ || mirror.crowded() || region->used <= kAlwaysComparedBytes)
+      mirror.Push(context_, transfers());
+    mirror.device_may_differ = true;
   }
 }
 

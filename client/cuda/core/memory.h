@@ -70,8 +70,11 @@ class Memory {
   // The memory of a module's variable.
   void* Adopt(const RawBuffer& buffer);
   void MakeManaged(void* variable);
-  // Forgets the allocation that starts at `pointer`. Its memory goes with the result.
-  std::shared_ptr<Region> Remove(const void* pointer);
+  // Forgets the allocation that starts at `pointer`.
+  void Remove(const void* pointer);
+
+  // A graph's allocation is there from each launch until it is freed.
+  void SetPresent(const Allocation& allocation, bool present);
 
   // Refuses `bytes` that run past the end of an allocation.
   Place Find(const void* pointer, std::size_t bytes = 0) const;
@@ -81,10 +84,12 @@ class Memory {
   bool SharesManaged() const;
   std::size_t bytes_in_use() const { return bytes_in_use_; }
 
-  // Whether the next three have anything to do.
+  // Whether the next four have anything to do.
   bool needs_care() const { return needs_care_; }
   // Brings the device up to date, and gives registered memory's addresses in `arguments` as the kernel needs them.
   void BeforeKernel(std::span<std::byte> arguments);
+  // Pinned memory that `data` points to may be seen by kernels from now on.
+  void BeforeUpload(std::span<const std::byte> data);
   // The buffer for a copy or a fill, from the place on; or a null one where the memory is the host's alone.
   RawBuffer BeforeTransfer(const Place& place, bool writes);
   // Brings the host up to date. `is_idle` tells whether all work has ended.
@@ -96,6 +101,8 @@ class Memory {
   // These need the lock.
   Place FindLocked(const void* pointer) const;
   void StartMirror(const std::shared_ptr<Region>& held, bool crowded);
+  // If `word` points to mirrored memory, or to some that now must be, its address on the device.
+  std::optional<std::uint64_t> Name(std::span<const std::byte> word);
   const Queue& transfers();
 
   const Context context_;

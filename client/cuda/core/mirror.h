@@ -23,6 +23,8 @@ class Mirror {
   void Push(const Context& context, const Queue& queue);
   void Pull(const Queue& queue);
 
+  bool crowded() const { return crowded_; }
+
   bool host_may_differ = true;
   bool device_may_differ = false;
   bool named = false;  // By a launch's arguments, since the last wait.

@@ -22,6 +22,10 @@ Modules::Loaded Modules::Load(const UnitRecord& unit) {
       if (error.failed()) throw;
       Report(fmt::format("the kernels of {} are refused: {}", path, error.what()));
     }
+    // A kernel may hand the host the address of any variable.
+    for (const auto& [name, type] : module ? module->Variables() : decltype(module->Variables())()) {
+      if (type.size != 0) memory_.Adopt(Module(module).RawVariable(name));
+    }
     // A library that is loaded later may import from units that are in use. Those keep their variables.
     for (std::size_t index = 0; index < group.size(); ++index)
       loaded_.try_emplace(group[index], Loaded{module, index == 0 ? "" : fmt::format("@{}", index)});
@@ -60,8 +64,7 @@ void* Modules::FindVariable(const void* host) {
   const auto [module, suffix] = Load(*symbol->unit);
   const std::string name = symbol->name + (module->FindVariable(symbol->name + suffix) ? suffix : "");
   if (!module->FindVariable(name))
-    ReportAndFail(cudaErrorInvalidSymbol,
-                  fmt::format("the host cannot use the const variable {}, which is compiled into kernels", name));
+    ReportAndFail(cudaErrorInvalidSymbol, fmt::format("the server has not found the variable {}", name));
   void* const address = memory_.Adopt(Module(module).RawVariable(name));
   lock.lock();
   variables_.try_emplace(address, symbol->unit, address);

@@ -60,7 +60,8 @@ void Replay::RecordStretches(Session& session) {
     Steps steps;
     std::size_t bytes = 0;
     for (end = start; end < steps_.size() && bytes < kMostStretchBytes; ++end) {
-      if (std::holds_alternative<work::Nothing>(steps_[end])) continue;
+      const auto* nothing = std::get_if<work::Nothing>(&steps_[end]);
+      if (nothing != nullptr && !nothing->allocation) continue;
       std::optional<Steps::Step> step = StepOf(session, steps_[end]);
       if (!step) break;
       const auto* launch = std::get_if<work::Launch>(&steps_[end]);

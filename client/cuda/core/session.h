@@ -16,6 +16,7 @@ class Session {
  public:
   // Connects, if need be. Throws the sticky error.
   static Session& Get();
+  static Session& GetEvenIfFailed() { return IfAny() != nullptr ? *IfAny() : Get(); }
   // Null before the first call, and in a forked child.
   static Session* IfAny();
   static void Reset();

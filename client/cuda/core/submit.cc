@@ -42,7 +42,9 @@ struct Issuer {
   }
 
   void operator()(work::Nothing& nothing) const {
-    if (nothing.region) stream.Issue(/*waits=*/false, [region = std::move(nothing.region)](const Queue&) {});
+    if (!nothing.allocation) return;
+    session.memory.SetPresent(*nothing.allocation, nothing.type == cudaGraphNodeTypeMemAlloc);
+    stream.Issue(/*waits=*/false, [region = std::move(nothing.allocation->region)](const Queue&) {});
   }
 
   void operator()(const work::Sequence& sequence) const {

@@ -93,10 +93,10 @@ struct Wait {
   std::shared_ptr<ProgramEvent> event;
 };
 
-// Keeps memory until its turn.
+// Or an allocation or a free, whose memory it keeps until its turn.
 struct Nothing {
   cudaGraphNodeType type = cudaGraphNodeTypeEmpty;
-  std::shared_ptr<Region> region;
+  std::optional<Allocation> allocation;
 };
 
 struct Sequence;

@@ -45,7 +45,7 @@ struct Nvrtc {
 };
 
 // The device's own target, or else the newest before it, whose PTX the driver carries forward.
-absl::StatusOr<std::string> ChooseTarget(const Nvrtc& nvrtc, const DeviceInfo& device) {
+absl::StatusOr<std::string> ChooseTarget(const Nvrtc& nvrtc, const DeviceInfo& device, const Source& source) {
   // A driver runs the machine code of any toolkit of its major version, but reads only PTX that is no newer than
   // itself.
   const std::int64_t driver = device.feature(abi::cuda::kDriverVersion);
@@ -57,7 +57,10 @@ absl::StatusOr<std::string> ChooseTarget(const Nvrtc& nvrtc, const DeviceInfo& d
   std::vector<int> known(count);
   nvrtc.architectures(known.data());
   const std::int64_t wanted = device.feature(abi::cuda::kComputeCapability);
-  std::erase_if(known, [&](int capability) { return capability > wanted; });
+  // A program's host code picks its launches for the architecture that it is told of.
+  constexpr int kOfPrograms = 80;
+  std::erase_if(known,
+                [&](int capability) { return capability > wanted || (source.unit && capability > kOfPrograms); });
   if (known.empty()) return Unavailable("NVRTC {}.{} does not know {}", nvrtc.major, nvrtc.minor, device.architecture);
   const int best = std::ranges::max(known);
   return best == wanted ? TargetOf(best) : std::to_string(best);
@@ -99,7 +102,7 @@ std::vector<const char*> Pointers(const Items& items, Text text = {}) {
 absl::StatusOr<NvrtcOutput> RunNvrtc(const Source& source, const std::string& kernel, const DeviceInfo& device) {
   Nvrtc nvrtc{};
   if (!nvrtc.Load()) return Unavailable("NVRTC is not installed");
-  HYB_ASSIGN_OR_RETURN(const std::string target, ChooseTarget(nvrtc, device));
+  HYB_ASSIGN_OR_RETURN(const std::string target, ChooseTarget(nvrtc, device, source));
 
   const FlatSource flat = FlattenIncludes(source);
   Program program = nullptr;

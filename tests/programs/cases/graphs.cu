@@ -45,7 +45,22 @@ int main() {
   }
   EXPECT(calls == 10);
 
+  // Its memory is there after each launch, until it is freed.
   cudaGraph_t graph;
+  unsigned* brief;
+  CHECK(cudaStreamBeginCapture(trunk, cudaStreamCaptureModeGlobal));
+  CHECK(cudaMallocAsync(&brief, sizeof *brief, trunk));
+  CHECK(cudaMemsetAsync(brief, 0, sizeof *brief, trunk));
+  Stir<<<1, 1, 0, trunk>>>(brief, 6);
+  CHECK(cudaStreamEndCapture(trunk, &graph));
+  CHECK(cudaGraphInstantiate(&replay, graph));
+  for (int round = 0; round < 3; ++round) {
+    CHECK(cudaGraphLaunch(replay, trunk));
+    CHECK(cudaMemcpy(&expected, brief, sizeof expected, cudaMemcpyDefault));
+    EXPECT(expected == 6);
+    CHECK(cudaFree(brief));
+  }
+
   CHECK(cudaStreamBeginCapture(trunk, cudaStreamCaptureModeGlobal));
   EXPECT(cudaStreamSynchronize(trunk) == cudaErrorStreamCaptureUnsupported);
   EXPECT(cudaStreamEndCapture(trunk, &graph) == cudaErrorStreamCaptureInvalidated && graph == nullptr);
@@ -54,5 +69,9 @@ int main() {
   CHECK(cudaStreamWaitEvent(branch, event));
   Stir<<<1, 1, 0, branch>>>(value, 2);
   EXPECT(cudaStreamEndCapture(trunk, &graph) == cudaErrorStreamCaptureUnjoined);
+  CHECK(cudaStreamBeginCapture(trunk, cudaStreamCaptureModeGlobal));
+  EXPECT(cudaDeviceSynchronize() == cudaErrorStreamCaptureUnsupported);
+  CHECK(cudaStreamDestroy(trunk));
+  CHECK(cudaStreamSynchronize(nullptr));
   puts("PASS");
 }

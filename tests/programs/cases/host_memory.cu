@@ -17,7 +17,44 @@ __global__ void Add(int* data, int count, int amount) {
   for (int at = threadIdx.x; at < count; at += blockDim.x) data[at] += amount;
 }
 
+__constant__ const int kTable[3] = {4, 5, 6};
+__device__ int hidden[2] = {7, 8};
+__managed__ int step;
+
+__global__ void Step() { total += step; }
+__global__ void Reveal(int** address) { *address = hidden; }
+__global__ void Follow(int* const* address, const int* first, const int* end) { **address = end - first; }
+
+// Memory that no launch names, and that the host learns of from the device.
+void CheckDetours() {
+  total = 5;
+  step = 0;
+  int** slot;
+  CHECK(cudaMalloc(&slot, sizeof *slot));
+  Reveal<<<1, 1>>>(slot);
+  step = 10;
+  Step<<<1, 1>>>();
+  CHECK(cudaDeviceSynchronize());
+  EXPECT(total == 15);
+  total = 5;
+
+  int *pointer, values[3];
+  CHECK(cudaMemcpy(&pointer, slot, sizeof pointer, cudaMemcpyDefault));
+  CHECK(cudaMemcpy(values, pointer, 2 * sizeof(int), cudaMemcpyDefault));
+  EXPECT(values[1] == 8);
+  CHECK(cudaMemcpyFromSymbol(values, kTable, sizeof values));
+  EXPECT(values[2] == 6);
+
+  CHECK(cudaMallocHost(&pointer, 1 << 20));
+  CHECK(cudaMemcpy(slot, &pointer, sizeof pointer, cudaMemcpyDefault));
+  CHECK(cudaHostRegister(values, sizeof values, 0));
+  Follow<<<1, 1>>>(slot, values, values + 3);
+  CHECK(cudaHostUnregister(values));
+  EXPECT(*pointer == 3);
+}
+
 int main() {
+  CheckDetours();
   Link* head = nullptr;
   for (int value = 1; value <= 2000; ++value) {
     Link* link;

@@ -48,10 +48,25 @@ class Marker {
         Add(global, global.getName().str());
       }
     }
+    if (private_suffix_) AddCopiesOfTables();
     return std::move(variables_);
   }
 
  private:
+  // A program's host may read a const variable. Kernels keep their table, so the copy has no symbol.
+  void AddCopiesOfTables() {
+    for (llvm::GlobalVariable& global : module_.globals()) {
+      const clang::VarDecl* declaration = declarations_.lookup(&global);
+      if (declaration == nullptr || !IsPlacedByUser(*declaration) || !VariableName(global).empty() ||
+          !global.hasInitializer() || !GlobalsBehind(*global.getInitializer(), /*into_code=*/false).empty())
+        continue;
+      const llvm::AttributeSet unmarked = global.getAttributes();
+      Add(global, "");
+      global.setAttributes(unmarked);
+      variables_.back().symbol.clear();
+    }
+  }
+
   // Returns its name. That must not depend on which kernels are in the module, which the symbol of a string does.
   std::string Add(llvm::GlobalVariable& global, const std::string& fallback_name) {
     if (!VariableName(global).empty()) return VariableName(global).str();
@@ -131,6 +146,13 @@ class Marker {
 };
 
 }  // namespace
+
+bool IsPlacedByUser(const clang::VarDecl& variable) {
+  const auto is_written = [](const clang::Attr* space) { return space != nullptr && !space->isImplicit(); };
+  return variable.isFileVarDecl() && IsSubmitted(variable.getASTContext().getSourceManager(), variable.getLocation()) &&
+         (is_written(variable.getAttr<clang::CUDADeviceAttr>()) ||
+          is_written(variable.getAttr<clang::CUDAConstantAttr>()));
+}
 
 bool IsModuleVariable(const clang::VarDecl& variable) {
   if (!variable.hasGlobalStorage() || variable.isTemplated() || variable.hasAttr<clang::CUDASharedAttr>()) return false;

@@ -12,6 +12,9 @@
 
 namespace hyb::front::cuda {
 
+// Whether one of the client's files says that it is __device__ or __constant__.
+bool IsPlacedByUser(const clang::VarDecl& variable);
+
 // Whether it is a __device__ or __constant__ variable that a client can set.
 bool IsModuleVariable(const clang::VarDecl& variable);
 

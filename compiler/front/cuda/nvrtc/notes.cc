@@ -32,6 +32,7 @@ std::string Encode(const Notes& notes) {
   }
   text(source.standard);
   number(source.fast_math ? 1 : 0);
+  number(source.unit ? 1 : 0);
   for (const auto& [symbol, kernel] : notes.kernels) {
     text(symbol);
     number(kernel.hub_problem.raw_code());
@@ -63,6 +64,7 @@ absl::StatusOr<Notes> DecodeNotes(std::string_view bytes) {
   repeat([&] { source.defines.push_back({text(), text()}); });
   source.standard = text();
   source.fast_math = number() != 0;
+  if (number() != 0) source.unit.emplace();
   while (cursor && !data.eof(cursor)) {
     KernelNotes& kernel = notes.kernels[text()];
     const auto code = static_cast<absl::StatusCode>(number());

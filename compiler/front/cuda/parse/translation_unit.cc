@@ -128,6 +128,8 @@ absl::StatusOr<std::unique_ptr<TranslationUnit>> TranslationUnit::Parse(const So
     if (llvm::Error error = unit->action_->Execute()) return Internal("{}", llvm::toString(std::move(error)));
   }
   compiler.getLangOpts().GPURelocatableDeviceCode = false;
+  // With that option clang lists what the host uses, for a table that would be taken for a variable.
+  if (compiler.hasASTContext()) compiler.getASTContext().CUDAExternalDeviceDeclODRUsedByHost.clear();
   unit->diagnostics_ = collector->Take();
   // Code generation gives up on a unit that has had any error.
   compiler.getDiagnostics().Reset(/*soft=*/true);

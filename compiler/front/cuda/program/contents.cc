@@ -48,13 +48,10 @@ class Lister {
     }
   }
 
-  // Another unit may use a const one.
+  // The host, or another unit, may use a const one.
   void Add(const clang::VarDecl& variable) {
-    const bool placed = variable.hasAttr<clang::CUDADeviceAttr>() || variable.hasAttr<clang::CUDAConstantAttr>();
     if (variable.isTemplated() || variable.hasAttr<clang::CUDASharedAttr>()) return;
-    if (IsModuleVariable(variable) ||
-        (relocatable_ && placed && variable.isExternallyVisible() && !variable.isConstexpr()))
-      others_.insert(&variable);
+    if (IsModuleVariable(variable) || IsPlacedByUser(variable)) others_.insert(&variable);
   }
 
   static bool IsOffered(const clang::FunctionDecl& function) {

@@ -17,12 +17,12 @@ namespace {
 // Gives each variable its module-wide name as its symbol, and moves its description to `linked`.
 void TakeVariables(Analysis& unit, llvm::Module& module, Analysis& linked) {
   for (Variable& variable : unit.variables) {
-    llvm::GlobalVariable& global = *module.getNamedGlobal(variable.symbol);
-    global.setName(variable.symbol = variable.name);
+    llvm::GlobalVariable* global = module.getNamedGlobal(variable.symbol);
+    if (global != nullptr) global->setName(variable.symbol = variable.name);
     const auto known = std::ranges::find(linked.variables, variable.name, &Variable::name);
     if (known == linked.variables.end()) {
       linked.variables.push_back(std::move(variable));
-    } else if (!global.isDeclaration()) {
+    } else if (global == nullptr || !global->isDeclaration()) {
       *known = std::move(variable);
     }
   }
@@ -74,11 +74,6 @@ absl::StatusOr<Analysis> Link(std::vector<Analysis> units, DeviceKind kind) {
       return InvalidArgument("the program's device code does not link: {}", errors);
     }
   }
-  // A const variable is a buffer to a unit that only declares it, and a table to the one that defines it.
-  std::erase_if(linked.variables, [&](const Variable& variable) {
-    const llvm::GlobalVariable* global = whole->getNamedGlobal(variable.symbol);
-    return global != nullptr && VariableName(*global).empty();
-  });
 
   Notes notes;
   llvm::raw_string_ostream bitcode(notes.bitcode);
