@@ -44,7 +44,7 @@ class CheckingQueue final : public backends::Queue {
           "the grid is in range");
     for (const backends::BoundBuffer& bound : dispatch.buffers) {
       const std::byte* const start = Range(*bound.buffer, bound.offset, 0).data();
-      Check(std::memcmp(&dispatch.arguments[bound.slot], &start, sizeof(start)) == 0,
+      Check(std::memcmp(&dispatch.arguments[bound.slot], static_cast<const void*>(&start), sizeof(start)) == 0,
             "a slot holds its buffer's address");
     }
     return Signal(dispatch.tick);

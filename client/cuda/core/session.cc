@@ -71,7 +71,11 @@ Session& Session::Get() {
   Require(StickyError() == cudaSuccess, StickyError());
   if (Session* const session = current) return *session;
   const std::lock_guard lock(start_mutex);
+  // As in CUDA, a start that has failed is not tried again.
+  static bool has_failed = false;
+  Require(!std::exchange(has_failed, true), cudaErrorNoDevice);
   if (current == nullptr) current = Connect();
+  has_failed = false;
   return *current;
 }
 

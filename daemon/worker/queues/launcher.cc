@@ -246,7 +246,10 @@ absl::StatusOr<bool> Launcher::RunBaked(Program& program, const Task& task) {
     program.pace = was_slow || seconds > longest ? 0 : seconds;
     if (program.pace == 0) return false;
   }
-  if (!program.baked && !(program.bakes = Bake(program).ok())) return false;
+  if (!program.baked) {
+    program.bakes = Bake(program).ok();
+    if (!program.bakes) return false;
+  }
   const backends::Tick tick = timeline_.Begin({.command = task.origin.command,
                                                .arrival = task.arrival,
                                                .graph = &program,

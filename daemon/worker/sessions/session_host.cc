@@ -40,7 +40,7 @@ class SessionHost {
     std::vector<Descriptor> descriptors;
     const absl::StatusOr<std::string> bytes = channel_.ReceiveBytes({.descriptors = &descriptors});
     const Lock lock(intake_);
-    const absl::Status status = bytes.ok() ? TakeBatch(*bytes, descriptors) : bytes.status();
+    absl::Status status = bytes.ok() ? TakeBatch(*bytes, descriptors) : bytes.status();
     if (!status.ok()) {
       shared_.End();
       StartQueues();  // They drop their tasks, but one may wait for another's event.
@@ -165,7 +165,7 @@ class SessionHost {
     if (operation.has_verify())
       return queues_.at(operation.queue()).runner->Add({prepared_.Verification(operation.verify()), origin});
     absl::StatusOr<Step> step = holdings_.StepOf(operation);
-    if (step.ok()) steps_.push_back(*std::move(step));
+    if (step.ok()) steps_.push_back(std::move(*step));
     Admit(operation.queue(), origin, step.status());
   }
 

@@ -122,7 +122,9 @@ TEST_P(PtxArithmetic, DoubleWords) {
       {
           HYB_EXPRESSION(Ptx("mul.hi.u64 %0, %1, %2", 'l'), static_cast<uint64_t>(__uint128_t{a} * b >> 64)),
           HYB_EXPRESSION(Ptx("add.cc.u64 %0, %1, %2; addc.u64 %0, %3, 0", 'l'), c + (a + b < a)),
-          HYB_EXPRESSION(Ptx(".reg .u32 s, n; cvt.u32.u64 s, %2; mov.b64 {n, _}, %3; bfe.s64 %0, %1, s, n", 'l'),
+          HYB_EXPRESSION(Ptx(".reg .u32 s, n; cvt.u32.u64 s, %2; mov.b64 {n, _}, %3;"
+                             " and.b32 s, s, 255; and.b32 n, n, 255; bfe.s64 %0, %1, s, n",
+                             'l'),
                          Field(a, b, c, true)),
           HYB_EXPRESSION(Ptx("clz.b64 %0, %1", 'l', 'r'), std::countl_zero(a)),
           HYB_EXPRESSION(Ptx("cvt.rz.f32.u64 %0, %1", 'l', 'f'),

@@ -30,8 +30,8 @@ class PtxStatement : public DeviceTest {
   }
 
   static std::vector<unsigned> Table(const std::function<unsigned(unsigned)>& entry) {
-    std::vector<unsigned> table;
-    for (unsigned i = 0; i < 256; ++i) table.push_back(entry(i));
+    std::vector<unsigned> table(256);
+    for (unsigned i = 0; i < table.size(); ++i) table[i] = entry(i);
     return table;
   }
 };

@@ -54,7 +54,8 @@ std::vector<Binding> Bind(Body& body, const llvm::CallInst& call, llvm::Function
     if (auto text = argument != nullptr ? ConstantText(code, call.getArgOperand(input - 1)) : std::nullopt) {
       bindings.push_back({nullptr, std::move(*text)});
     } else if (unsigned tied = 0; !code.getAsInteger(10, tied)) {
-      bindings.push_back(Binding(bindings[tied]));
+      const Binding same = bindings[tied];
+      bindings.push_back(same);
     } else {
       llvm::Type* type = RegisterType(
           code, argument != nullptr ? argument->getType() : ResultsOf(*call.getFunctionType())[bindings.size()]);
