@@ -66,8 +66,9 @@ std::shared_ptr<NodeGraph> Captures::End(const Stream& stream) {
   Require(capture->origin == &stream, cudaErrorStreamCaptureUnmatched);
   std::set<const Node*> joined(own->second.nodes.begin(), own->second.nodes.end());
   const auto& nodes = capture->graph->nodes();
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    if (joined.contains(node->get())) joined.insert((*node)->after.begin(), (*node)->after.end());
+  for (std::size_t left = nodes.size(); left > 0; --left) {
+    const Node& node = *nodes[left - 1];
+    if (joined.contains(&node)) joined.insert(node.after.begin(), node.after.end());
   }
   std::erase_if(frontiers_, [&](const auto& entry) { return entry.second.capture == capture; });
   any_ = !frontiers_.empty();

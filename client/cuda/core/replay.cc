@@ -80,7 +80,7 @@ void Replay::Launch(cudaStream_t handle) {
     return Submit(handle, work::Sequence{std::make_shared<std::vector<Work>>(steps_)});
   session.streams.Join(*stream);
   // Recording costs more than it saves where a program changes its graph for each launch.
-  if (unchanged_launches_ < 2 && ++unchanged_launches_ == 2) RecordStretches(session);
+  if (++unchanged_launches_ == 2) RecordStretches(session);
   for (std::size_t at = 0; at < steps_.size();) {
     // Each kernel may need mirrors brought up to date.
     const auto stretch = session.memory.needs_care() ? stretches_.end() : stretches_.find(at);

@@ -35,7 +35,7 @@ class Replay {
   std::vector<std::size_t> orders_;  // How many nodes each follows.
   std::unordered_map<const Node*, std::size_t> positions_;
   std::map<std::size_t, Stretch> stretches_;  // By their first steps.
-  int unchanged_launches_ = 0;
+  std::uint64_t unchanged_launches_ = 0;
 };
 
 // The graph's work as it stands now.

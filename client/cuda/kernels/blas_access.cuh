@@ -6,7 +6,7 @@
 
 #include "blas_arguments.cuh"
 
-using namespace hyb::blas;
+using namespace hyb::blas;  // NOLINT(google-build-using-namespace): for the names of entries.
 
 template <typename T>
 __device__ T Read(Scalar<T> scalar) {

@@ -1,7 +1,7 @@
 // cuRAND's generators, with a thread for each subsequence.
 #include "rand_groups.cuh"
 
-using namespace hyb::runtime::random;
+using namespace hyb::runtime::random;  // NOLINT(google-build-using-namespace): for the names of entries.
 
 template <typename State>
 __global__ void start(State* states, unsigned long long seed, Cursor cursor) {

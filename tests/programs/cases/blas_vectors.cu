@@ -64,7 +64,7 @@ void Extremes() {
   Array<T> x(3);
   const auto norm = [&](std::vector<T> values) {
     T result;
-    x.Set(values);
+    x.Set(std::move(values));
     CHECK(BLAS(nrm2)(blas, 3, x.device, 1, &result));
     return result;
   };

@@ -57,8 +57,8 @@ void WorkAlone(unsigned salt) {
 int main() {
   PassAlongStreams();
   CHECK(cudaDeviceReset());
-  std::vector<std::thread> threads;
-  for (unsigned salt = 0; salt < 8; ++salt) threads.emplace_back(WorkAlone, salt);
+  std::vector<std::thread> threads(8);
+  for (unsigned salt = 0; salt < threads.size(); ++salt) threads[salt] = std::thread(WorkAlone, salt);
   for (std::thread& thread : threads) thread.join();
   WorkAlone(99);
   puts("PASS");

@@ -34,7 +34,7 @@ __HYB_ANYWHERE unsigned PoissonByRejection(State* state, float mean) {
 }
 
 __HYB_ANYWHERE unsigned PoissonFromNormal(double normal, double mean) {
-  return static_cast<unsigned>(::sqrt(mean) * normal + mean + 0.5);
+  return static_cast<unsigned>(::floor(::sqrt(mean) * normal + mean + 0.5));
 }
 
 template <typename State>
