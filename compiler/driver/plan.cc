@@ -14,8 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void Append(Words& to, const Words& more) { to.insert(to.end(), more.begin(), more.end()); }
-
 bool Has(const Words& words, std::string_view word) { return std::ranges::find(words, word) != words.end(); }
 
 bool Exists(const fs::path& path) {

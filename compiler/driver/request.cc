@@ -37,8 +37,6 @@ Words Split(std::string_view text, std::string_view separators, bool unquotes) {
 Words Items(std::string_view list) { return Split(list, ",", /*unquotes=*/false); }
 Words ShellWords(std::string_view text) { return Split(text, " \t\r\n", /*unquotes=*/true); }
 
-void Append(Words& to, const Words& more) { to.insert(to.end(), more.begin(), more.end()); }
-
 enum class Value : std::uint8_t {
   kNone,
   kApart,   // `-name value` or `-name=value`.

@@ -12,6 +12,8 @@ namespace hyb::driver {
 
 using Words = std::vector<std::string>;
 
+inline void Append(Words& to, const Words& more) { to.insert(to.end(), more.begin(), more.end()); }
+
 enum class Goal : std::uint8_t {
   kProgram,
   kObjects,

@@ -14,10 +14,6 @@ namespace {
 
 namespace cuda = front::cuda;
 
-bool IsBelowAny(const std::string& path, const std::vector<std::string>& directories) {
-  return llvm::any_of(directories, [&](const std::string& directory) { return path.starts_with(directory + '/'); });
-}
-
 }  // namespace
 
 Source SettingsOf(const clang::CompilerInvocation& host) {
@@ -66,9 +62,8 @@ absl::Status Capture(const llvm::IntrusiveRefCntPtr<Files>& files, Source& sourc
       // On the server they would be two files, and `#pragma once` would not hold.
       source.headers.push_back({path, fmt::format("#include \"{}\"\n", *first)});
     } else {
-      const bool is_systems =
-          IsBelowAny(path, source.unit->system_directories) && !IsBelowAny(path, source.include_directories);
-      source.headers.push_back({path, is_systems ? WithoutComments(read.content) : read.content});
+      source.headers.push_back(
+          {path, cuda::IsSystemHeader(source, path) ? WithoutComments(read.content) : read.content});
     }
   }
   return absl::OkStatus();

@@ -110,6 +110,11 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> WithBuiltIn(llvm::IntrusiveRefCn
   return all;
 }
 
+bool IsSystemHeader(const Source& unit, const std::string& path) {
+  const auto holds_it = [&](const std::string& directory) { return path.starts_with(directory + '/'); };
+  return llvm::any_of(unit.unit->system_directories, holds_it) && llvm::none_of(unit.include_directories, holds_it);
+}
+
 std::vector<std::string> SystemIncludeDirectories(const Source& source) {
   std::vector<std::string> directories = {std::string(hub::kHeaderRoot)};
   if (source.unit) {

@@ -26,6 +26,9 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> MakeFileSystem(std::span<const S
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> WithBuiltIn(llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> base,
                                                             std::span<const EmbeddedFile> built_in = {});
 
+// Whether the unit's header at `path` is one of its system directories, and of none of its own.
+bool IsSystemHeader(const Source& unit, const std::string& path);
+
 // Where the system's headers for `source` are, in the order of search.
 std::vector<std::string> SystemIncludeDirectories(const Source& source);
 

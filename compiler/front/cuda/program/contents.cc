@@ -5,6 +5,7 @@
 #include <clang/AST/Mangle.h>
 
 #include "compiler/front/cuda/lower/variables.h"
+#include "compiler/front/cuda/parse/file_system.h"
 #include "compiler/hub/diagnostics.h"
 
 namespace hyb::front::cuda {
@@ -124,12 +125,7 @@ bool UsesOwnLibraries(const Reach& reach) {
 
 Source WithoutSystemHeaders(Source source) {
   if (!source.unit) return source;
-  const auto is_below_any = [](const SourceFile& header, const std::vector<std::string>& directories) {
-    return llvm::any_of(directories, [&](const std::string& it) { return header.path.starts_with(it + '/'); });
-  };
-  std::erase_if(source.headers, [&](const SourceFile& header) {
-    return is_below_any(header, source.unit->system_directories) && !is_below_any(header, source.include_directories);
-  });
+  std::erase_if(source.headers, [&](const SourceFile& header) { return IsSystemHeader(source, header.path); });
   return source;
 }
 
