@@ -11,7 +11,7 @@ struct Extension {
   Language language;
 };
 
-constexpr std::array<Extension, 7> kExtensions = {{
+constexpr std::array<Extension, 8> kExtensions = {{
     {".cu", Language::kCuda},
     {".cuh", Language::kCuda},
     {".comp", Language::kGlsl},
@@ -19,6 +19,7 @@ constexpr std::array<Extension, 7> kExtensions = {{
     {".hlsl", Language::kHlsl},
     {".slang", Language::kSlang},
     {".spv", Language::kSpirv},
+    {".cil", Language::kCil},
 }};
 
 }  // namespace

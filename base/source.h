@@ -10,9 +10,9 @@
 namespace hyb {
 
 // The values are those of hyb.v1.Language.
-enum class Language : std::uint8_t { kCuda = 1, kGlsl, kHlsl, kSpirv, kSlang };
+enum class Language : std::uint8_t { kCuda = 1, kGlsl, kHlsl, kSpirv, kSlang, kCil };
 
-// By the extension: .cu, .cuh, .comp, .glsl, .hlsl, .slang or .spv.
+// By the extension: .cu, .cuh, .comp, .glsl, .hlsl, .slang, .spv or .cil.
 std::optional<Language> LanguageOfPath(std::string_view path);
 
 // The name of a source that has none: "kernel.cu".

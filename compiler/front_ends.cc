@@ -47,7 +47,8 @@ constexpr FrontEnd kShader = {
 
 const FrontEnd& FrontEndOf(Language language) {
   switch (language) {
-    case Language::kCuda: return kCuda;
+    case Language::kCuda:
+    case Language::kCil: return kCuda;
     case Language::kGlsl:
     case Language::kHlsl:
     case Language::kSlang:

@@ -10,12 +10,13 @@ namespace hyb::inline client {
 
 // The values are those of hyb.v1.Language.
 enum class SourceLanguage {
-  kByPath,  // By the extension: .cu, .cuh, .comp, .glsl, .hlsl, .slang or .spv. Without a path, CUDA.
+  kByPath,  // By the extension: .cu, .cuh, .comp, .glsl, .hlsl, .slang, .spv or .cil. Without a path, CUDA.
   kCuda,
   kGlsl,
   kHlsl,
   kSpirv,
   kSlang,
+  kCil,
 };
 
 // Paths are names, for diagnostics and #include. The server never opens them.
