@@ -4,8 +4,10 @@
 
 #include "compiler/back/ptx/nvrtc.h"
 #include "compiler/back/shader/back.h"
+#include "compiler/front/cil/front.h"
 #include "compiler/front/cuda/front.h"
 #include "compiler/front/spirv/front.h"
+#include "compiler/hub/dump.h"
 
 namespace hyb::compiler {
 namespace {
@@ -17,6 +19,13 @@ absl::StatusOr<std::unique_ptr<llvm::Module>> CudaToHub(const Job& job, llvm::LL
 absl::StatusOr<DeviceCode> CudaThroughNvrtc(const Job& job) {
   HYB_ASSIGN_OR_RETURN(const Source source, front::cuda::ToDeviceSource(job.analysis, job.entry));
   return back::ptx::GenerateWithNvrtc(source, job.entry, job.analysis.variables, job.device, job.form);
+}
+
+// As for a device without NVRTC, since it goes through the hub on all.
+absl::StatusOr<Analysis> AnalyzeCil(const Source& source, std::string_view entry, DeviceKind) {
+  HYB_ASSIGN_OR_RETURN(const Source cuda, front::cil::ToCuda(source));
+  hub::Dump("cil.cu", cuda.main.content);
+  return front::cuda::Analyze(cuda, entry, DeviceKind::kCpu);
 }
 
 absl::StatusOr<Analysis> AnalyzeShader(const Source& source, std::string_view entry, DeviceKind) {
@@ -38,6 +47,8 @@ constexpr FrontEnd kCuda = {
     .to_hub = CudaToHub,
     .native = NativeRoute{.kind = DeviceKind::kCuda, .generate = CudaThroughNvrtc, .reads_source_again = true}};
 
+constexpr FrontEnd kCil = {.analyze = AnalyzeCil, .to_hub = CudaToHub};
+
 constexpr FrontEnd kShader = {
     .analyze = AnalyzeShader,
     .to_hub = ShaderToHub,
@@ -47,8 +58,8 @@ constexpr FrontEnd kShader = {
 
 const FrontEnd& FrontEndOf(Language language) {
   switch (language) {
-    case Language::kCuda:
-    case Language::kCil: return kCuda;
+    case Language::kCuda: return kCuda;
+    case Language::kCil: return kCil;
     case Language::kGlsl:
     case Language::kHlsl:
     case Language::kSlang:

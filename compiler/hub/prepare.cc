@@ -56,6 +56,8 @@ constexpr Pass<passes::Unit> kPasses[] = {
     {"unroll", passes::UnrollLoops},
     {"address-spaces", passes::ResolveAddressSpaces},  // For the pointers that were in private arrays.
     {"optimize", Optimize},
+    {"hoist-checks", passes::HoistChecks},  // Once indices are simple, and what they are compared with is invariant.
+    {"checks", passes::LowerChecks},
     {"address-tables", passes::LocalizeAddressTables},  // Only those that folding has left.
     {"address-spaces", passes::ResolveAddressSpaces},
     {"named-barriers", NamedBarriers},      // Once their numbers and counts are known, if they can be.

@@ -29,6 +29,7 @@ const std::vector<Rule>& Rules() {
       {"compiler/ptx/", {"llvm/ADT/"}},
       {"compiler/spirv/", {"llvm/ADT/"}},
       {"compiler/front/text/", {"llvm/", "clang/"}},
+      {"compiler/front/cil/", {"hyb/v1/cil.pb.h", "google/"}},
       {"compiler/front/cuda/",
        {"compiler/front/text/", "compiler/hub/", "compiler/ptx/", "shaders/", "llvm/", "clang/"}},
       {"compiler/front/spirv/", {"compiler/front/text/", "compiler/hub/", "compiler/spirv/", "shaders/", "llvm/"}},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/hub/checks.h"
 #include "compiler/hub/intrinsics.h"
 #include "compiler/hub/passes/passes.h"
 
@@ -56,6 +57,7 @@ absl::Status Normalize(Unit& unit) {
   for (llvm::Function& function : unit.module) {
     if (!function.isDeclaration()) NormalizeAttributes(function);
   }
+  DeclareChecks(unit.module);
   MergeDynamicSharedMemory(unit.module);
   return absl::OkStatus();
 }

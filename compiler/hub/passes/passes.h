@@ -67,6 +67,12 @@ absl::Status LinkMath(Unit& unit);
 // Afterwards loops with few, constant rounds are gone, and with them the private arrays that only they indexed.
 absl::Status UnrollLoops(Unit& unit);
 
+// Afterwards a counted loop has no check that a test before it can answer, unless that test fails.
+absl::Status HoistChecks(Unit& unit);
+
+// Afterwards checks are branches to one block, which records the fault and returns.
+absl::Status LowerChecks(Unit& unit);
+
 // Afterwards a constant table that holds addresses is a private copy, so that no back end has to relocate data.
 absl::Status LocalizeAddressTables(Unit& unit);
 
@@ -104,6 +110,9 @@ using Sizes = llvm::DenseMap<const llvm::Function*, std::size_t>;
 
 // Inlines the calls that `caller` makes to those in `finished`.
 absl::Status InlineFinished(Unit& unit, llvm::Function& caller, const Sizes& finished);
+
+// Removes the checks that always hold, or that an earlier one has made.
+void DropRedundantChecks(llvm::Function& kernel);
 
 // Removes the functions and globals that the kernel does not refer to, directly or not.
 void RemoveUnreferenced(Unit& unit);

@@ -54,6 +54,9 @@ internal sealed class ResolvedKernel
     /// <summary>The kernel may write the elements of an array that is itself an array's element.</summary>
     public bool WritesInnerArrays => Effects.WritesThroughMemory;
 
+    /// <summary>The kernel may change the value inside a box.</summary>
+    public bool WritesBoxes => Effects.WritesBoxes;
+
     /// <summary>The number at the start of such an instance or box; null if the request must name the type.</summary>
     public int? NumberOf(Type type) => Tables.NumberOf(type);
 

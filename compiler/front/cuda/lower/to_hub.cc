@@ -204,9 +204,9 @@ void MarkConstantLoads(llvm::Module& module) {
       if (load == nullptr || !load->isSimple()) continue;
       const auto* global =
           llvm::dyn_cast<llvm::GlobalVariable>(llvm::getUnderlyingObject(load->getPointerOperand(), 0));
-      const bool describes_image =
+      const bool is_declared_so =
           load->getPointerAddressSpace() == hub::kGlobalSpace && function.getName().starts_with(kUnchangingPrefix);
-      if (describes_image || (global != nullptr && global->getAddressSpace() == kCudaConstantSpace)) {
+      if (is_declared_so || (global != nullptr && global->getAddressSpace() == kCudaConstantSpace)) {
         load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(module.getContext(), {}));
       }
     }
