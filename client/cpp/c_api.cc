@@ -150,6 +150,9 @@ hyb::SourceCode SourceOf(const hyb_source& given) {
                             .standard = Text(given.standard),
                             .fast_math = given.fast_math != 0,
                             .check = given.check != 0};
+  for (const hyb_header& header : Span(given.headers, given.header_count, "list of headers")) {
+    source.headers.insert_or_assign(&Need(header.path, "header's path"), &Need(header.text, "header's text"));
+  }
   if (given.text == nullptr) return hyb::ReadSource(&Need(given.path, "source's text and path"), source);
   source.text = given.length == 0 ? std::string(given.text) : std::string(given.text, given.length);
   return source;
@@ -165,6 +168,20 @@ hyb_status hyb_connect(const hyb_connect_options* options, hyb_context** context
 }
 const char* hyb_context_device(const hyb_context* context) {
   return context != nullptr ? context->device().id.c_str() : "";
+}
+hyb_status hyb_context_describe(const hyb_context* context, hyb_device* device) {
+  return Guarded([&] {
+    const hyb::Device& own = Need(context, "context").device();
+    Need(device, "place for the result") = {.id = own.id.c_str(),
+                                            .kind = own.kind.c_str(),
+                                            .name = own.name.c_str(),
+                                            .memory_bytes = own.memory_bytes,
+                                            .buffer_bytes = own.limits.buffer_bytes,
+                                            .compute_units = own.compute_units,
+                                            .block_threads = own.limits.block_threads,
+                                            .block = {own.limits.block[0], own.limits.block[1], own.limits.block[2]},
+                                            .shared_bytes = own.limits.shared_bytes};
+  });
 }
 hyb_status hyb_context_synchronize(hyb_context* context) {
   return Guarded([&] { Need(context, "context").Synchronize(); });

@@ -17,10 +17,12 @@ static void Refused(hyb_status status) { printf("%d %d %s\n", status, hyb_error_
 
 int main(void) {
   const hyb_source source = {.text =
-                                 "__device__ int bias;"
+                                 "#include \"bias.h\"\n"
                                  "__global__ void add(int by, int* x) { x[threadIdx.x] += by * N + bias; }"
                                  "__global__ void stop() { printf(\"bye\\n\"); __trap(); }",
-                             .defines = (const char*[]){"N=10", NULL}};
+                             .defines = (const char*[]){"N=10", NULL},
+                             .headers = &(hyb_header){"bias.h", "__device__ int bias;"},
+                             .header_count = 1};
   hyb_context* context;
   hyb_module* module;
   hyb_kernel *add, *stop;
@@ -28,6 +30,9 @@ int main(void) {
   void* mapped;
   OK(hyb_connect(&(hyb_connect_options){.print = Print, .user = "> "}, &context));
   puts(hyb_context_device(context));
+  hyb_device device;
+  OK(hyb_context_describe(context, &device));
+  printf("%s %s %u\n", device.id, device.kind, device.block_threads);
   OK(hyb_compile(context, &source, &module));
   OK(hyb_module_kernel(module, "add", &add));
   OK(hyb_module_kernel(module, "stop", &stop));

@@ -11,6 +11,7 @@ def test_each_part_of_the_c_api(device):
     command = f"cc -std=c99 -pedantic -Wall -Werror {ROOT}/tests/python/c_api.c {library} && ./a.out"
     assert output_of(command, HYB_DEVICE=device).splitlines() == [
         device,
+        f"{device} {device.partition(':')[0]} 1024",
         "1",
         "1 1 121 121",
         "131 1 121 121",

@@ -45,15 +45,34 @@ typedef struct hyb_connect_options {
   void* user;
 } hyb_connect_options;
 
+/* Its texts last as long as the context. */
+typedef struct hyb_device {
+  const char* id;   /* "vulkan:1". */
+  const char* kind; /* "cpu", "vulkan" or "cuda". */
+  const char* name;
+  uint64_t memory_bytes;
+  uint64_t buffer_bytes;  /* The most for one allocation. */
+  uint32_t compute_units; /* Cores or multiprocessors; 0 if unknown. */
+  uint32_t block_threads; /* These three are the limits of a block. */
+  uint32_t block[3];
+  uint32_t shared_bytes;
+} hyb_device;
+
 hyb_status hyb_connect(const hyb_connect_options* options, hyb_context** context);
 /* "vulkan:1". It lasts as long as the context. */
 const char* hyb_context_device(const hyb_context* context);
+hyb_status hyb_context_describe(const hyb_context* context, hyb_device* device);
 hyb_status hyb_context_synchronize(hyb_context* context);
 /* Stops the work and frees everything on the server now. The objects must still be released. */
 hyb_status hyb_context_close(hyb_context* context);
 void hyb_context_release(hyb_context* context);
 
 /* Modules and kernels */
+
+typedef struct hyb_header {
+  const char* path; /* As an #include finds it. */
+  const char* text;
+} hyb_header;
 
 typedef struct hyb_source {
   const char* path;                       /* Its extension names the language. Without one, CUDA C++. */
@@ -64,6 +83,8 @@ typedef struct hyb_source {
   const char* standard;                   /* "c++17" or "c++20". */
   int fast_math;
   int check;
+  const hyb_header* headers;
+  size_t header_count;
 } hyb_source;
 
 hyb_status hyb_compile(hyb_context* context, const hyb_source* source, hyb_module** module);
