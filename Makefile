@@ -3,9 +3,11 @@ PRESET ?= release
 BUILD := $(if $(filter release,$(PRESET)),build,build-$(PRESET))
 JOBS ?= $(shell nproc)
 VENV := $(BUILD)/venv
+DOTNET := HYB_BUILD=$(BUILD) tools/dotnet.sh
+SOLUTION := tests/dotnet/Hyb.slnx
 
 .PHONY: build install demo test bench lint sanitize fuzz package clean configure everything
-.PHONY: deb wheel check-image check-deb check-chart
+.PHONY: deb wheel dotnet bench-dotnet check-image check-deb check-chart
 
 build: configure
 	cmake --build $(BUILD) -j $(JOBS) --target hybd hybctl hybcc hyb-worker hyb_client_shared
@@ -20,7 +22,8 @@ demo: build
 	$(BUILD)/bin/hybcc -O2 client/demo/program.cu -o $(BUILD)/program
 	$(BUILD)/program
 
-test: everything $(VENV)/client
+test: everything $(VENV)/client dotnet
+	$(DOTNET) build $(SOLUTION) --configuration Release --verbosity quiet --disable-build-servers
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 	HYB_BUILD=$(BUILD) $(VENV)/bin/pytest --quiet
 
@@ -32,11 +35,16 @@ bench: build $(VENV)/client
 	cmake --build $(BUILD) -j $(JOBS) --target hyb-service-bench hyb-load
 	PATH=$(abspath $(VENV))/bin:$$PATH $(BUILD)/bin/hyb-service-bench
 
+# PARTS takes the arguments of tests/bench/dotnet/Program.cs, and HYB_DEVICE names the device.
+bench-dotnet: build
+	PATH=$(abspath $(BUILD))/bin:$$PATH $(DOTNET) run --project tests/bench/dotnet --configuration Release --disable-build-servers -- $(PARTS)
+
 lint: everything $(VENV)/installed
 	tools/lint.py --build $(BUILD)
 	$(VENV)/bin/ruff check --quiet .
 	$(VENV)/bin/ruff format --quiet --diff .
 	$(VENV)/bin/mypy --cache-dir $(BUILD)/mypy
+	$(DOTNET) format $(SOLUTION) --verify-no-changes
 
 sanitize: sanitize-asan sanitize-tsan
 sanitize-%: build
@@ -60,6 +68,9 @@ wheel: build $(VENV)/installed
 	HYB_PROGRAMS=$$(echo $(abspath $(BUILD))/package/hyb-*) $(VENV)/bin/pip wheel --quiet --disable-pip-version-check \
 	  --no-build-isolation --no-deps --wheel-dir $(BUILD)/wheel .
 	du -h $(BUILD)/wheel/hyb-*-linux_*.whl
+
+dotnet: build
+	tools/nuget.sh $(BUILD)
 
 deb: build
 	@tools/install-packages.sh debhelper

@@ -14,6 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = (ROOT / os.environ.get("HYB_BUILD", "build")).resolve()
 EXAMPLES = ROOT / "shaders" / "examples"
+DOTNET = ROOT / "tools" / "dotnet.sh"
 PATIENCE = 120  # Seconds. It only keeps a failing test from hanging.
 
 
@@ -81,3 +82,28 @@ def refusal_of(command):
     done = shell(command)
     assert (done.status, done.out) == (1, ""), done
     return done.err
+
+
+def build_csharp(text):
+    """Builds a program on the package of `make dotnet`, in the current folder. Returns the command that runs it."""
+    Path("Program.cs").write_text(text)
+    Path("Program.csproj").write_text(f"""
+        <Project Sdk="Microsoft.NET.Sdk">
+          <PropertyGroup>
+            <OutputType>Exe</OutputType>
+            <TargetFramework>net10.0</TargetFramework>
+            <ImplicitUsings>enable</ImplicitUsings>
+            <Nullable>enable</Nullable>
+            <EnableDefaultItems>false</EnableDefaultItems>
+            <RunAnalyzers>false</RunAnalyzers>
+            <NuGetAudit>false</NuGetAudit>
+            <RestoreSources>{BUILD}/nuget</RestoreSources>
+            <RestorePackagesPath>packages</RestorePackagesPath>
+          </PropertyGroup>
+          <ItemGroup>
+            <Compile Include="Program.cs" />
+            <PackageReference Include="Hyb" Version="*" />
+          </ItemGroup>
+        </Project>""")
+    output_of(f"{DOTNET} build Program.csproj -warnaserror --verbosity quiet --disable-build-servers --output out", 600)
+    return f"{DOTNET} out/Program.dll"

@@ -6,7 +6,7 @@ import shutil
 import sys
 
 import pytest
-from rig import BUILD, EXAMPLES, ROOT, output_of, shell
+from rig import BUILD, EXAMPLES, ROOT, build_csharp, output_of, shell
 
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\n?```text\n(.*?)^```\n)?", re.M | re.S)
 FILE_NAME = re.compile(r"(?:#version .*\n)?(?://|#) ([\w-]+\.\w+)\n")
@@ -22,6 +22,8 @@ class Block:
 
     @property
     def runs(self):
+        if self.language == "csharp":
+            return self.output is not None
         return self.language in {"console", "python"} or (self.language in {"c", "cpp"} and "int main(" in self.text)
 
 
@@ -80,6 +82,8 @@ def test_examples(page, folder, monkeypatch):
             run_commands(block)
         elif block.runs and block.language in {"c", "cpp"}:
             run_compiled(block, folder)
+        elif block.runs and block.language == "csharp":
+            check(output_of(build_csharp(block.text)), block.output, block.text)
     if python := [block for block in blocks if block.language == "python"]:
         run_python(python, folder)
 
