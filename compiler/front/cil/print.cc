@@ -1,8 +1,8 @@
 #include "compiler/front/cil/print.h"
 
 #include <algorithm>
-#include <iterator>
 #include <set>
+#include <utility>
 
 #include "compiler/front/cil/spelling.h"
 
@@ -37,7 +37,7 @@ class Printer {
  private:
   template <typename... Args>
   void Write(fmt::format_string<Args...> format, Args&&... args) {
-    fmt::format_to(std::back_inserter(text_), format, std::forward<Args>(args)...);
+    text_ += fmt::format(format, std::forward<Args>(args)...);
   }
 
   // Fields are reached by their offsets. The members only tell the optimiser how to take a copy apart.

@@ -6,14 +6,14 @@ namespace Hyb.Resolving;
 internal enum Dispatch { None, Virtual, Invoke }
 
 /// <summary>The values are those of hyb.v1.cil.Field.Place.</summary>
-internal enum Place { Instance, Static, Constant }
+internal enum Storage { Instance, Static, Constant }
 
 /// <summary>A hyb.v1.cil.Field. One with no <see cref="Field"/> is a static that holds a string or a type.</summary>
 internal sealed class FieldEntry
 {
     public required int Index { get; init; }
 
-    public required Place Place { get; init; }
+    public required Storage Storage { get; init; }
 
     public required Type Type { get; init; }
 
@@ -23,7 +23,7 @@ internal sealed class FieldEntry
 
     public byte[] Data { get; init; } = [];
 
-    public bool IsOfStruct => Place == Place.Instance && Field!.DeclaringType!.IsValueType;
+    public bool IsOfStruct => Storage == Storage.Instance && Field!.DeclaringType!.IsValueType;
 }
 
 /// <summary>A hyb.v1.cil.Method.</summary>

@@ -81,10 +81,10 @@ internal sealed class ProgramTables
         {
             byte[] data = new byte[Layout.Of(type).Size];
             RuntimeHelpers.InitializeArray(data, field.FieldHandle);
-            return Add(field, new() { Index = Fields.Count, Place = Place.Constant, Type = type, Field = field, Data = data });
+            return Add(field, new() { Index = Fields.Count, Storage = Storage.Constant, Type = type, Field = field, Data = data });
         }
         return field.IsStatic ? AddStatic(field, type, field)
-            : Add(field, new() { Index = Fields.Count, Place = Place.Instance, Type = type, Field = field, Offset = Layout.OffsetOf(field) });
+            : Add(field, new() { Index = Fields.Count, Storage = Storage.Instance, Type = type, Field = field, Offset = Layout.OffsetOf(field) });
     }
 
     /// <summary>A static that holds this very object.</summary>
@@ -139,7 +139,7 @@ internal sealed class ProgramTables
         int offset = LaunchBytes;
         LaunchBytes += Layout.RoundUp(Layout.Of(type).Size, Layout.Payload);
         Statics.Add(new(type, offset, field, field is null ? key : null));
-        return Add(key, new() { Index = Fields.Count, Place = Place.Static, Type = type, Field = field, Offset = offset });
+        return Add(key, new() { Index = Fields.Count, Storage = Storage.Static, Type = type, Field = field, Offset = offset });
     }
 
     private FieldEntry Add(object key, FieldEntry entry)

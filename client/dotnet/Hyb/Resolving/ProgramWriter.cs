@@ -74,10 +74,10 @@ internal sealed class ProgramWriter(Resolver resolver, Effects effects)
 
     private JsonObject Field(FieldEntry entry)
     {
-        Type? owner = entry.Place == Place.Instance ? entry.Field!.DeclaringType : null;
+        Type? owner = entry.Storage == Storage.Instance ? entry.Field!.DeclaringType : null;
         bool isFixed = entry.Field is null || (!entry.IsOfStruct && !effects.Writes(entry.Field) && !tables.Made.Any(made => made.IsAssignableTo(owner)));
-        return Message(("place", (int)entry.Place), ("owner", owner is null ? 0 : tables.Types[owner]), ("type", tables.Types[entry.Type]),
-            ("offset", entry.Offset), ("data", entry.Place == Place.Constant ? Convert.ToBase64String(entry.Data) : null), ("fixed", isFixed));
+        return Message(("place", (int)entry.Storage), ("owner", owner is null ? 0 : tables.Types[owner]), ("type", tables.Types[entry.Type]),
+            ("offset", entry.Offset), ("data", entry.Storage == Storage.Constant ? Convert.ToBase64String(entry.Data) : null), ("fixed", isFixed));
     }
 
     private JsonObject Method(MethodEntry method) => Message(
