@@ -37,6 +37,8 @@ void ForEach(const Regions& regions, const auto& visit) {
 struct Summary {
   Regions result;
   std::vector<Regions> stored;  // Into each.
+
+  bool operator==(const Summary&) const = default;
 };
 
 class Analysis {
@@ -54,6 +56,7 @@ class Analysis {
 
   // Without a summary, a call may do anything with its arguments.
   std::optional<Summary> Run() {
+    ForgetResults();
     for (int round = 0; std::exchange(changed_, false); ++round) {
       if (round == kMaxRounds) return std::nullopt;
       for (const Block& block : body_.blocks) {
@@ -71,6 +74,15 @@ class Analysis {
   }
 
  private:
+  void ForgetResults() {
+    body_.keeps_first_argument = true;
+    for (Block& block : body_.blocks) {
+      for (Statement& statement : block.statements) {
+        if (statement.allocation) statement.allocation->outlives_call = statement.allocation->outlives_next = true;
+      }
+    }
+  }
+
   void Join(Regions& into, const Regions& more) {
     changed_ |= (more & ~into).any();
     into |= more;
@@ -133,7 +145,7 @@ class Analysis {
   }
 
   Regions ApplyCall(const Summary& summary, const std::vector<VariableId>& arguments) {
-    std::vector<Regions> meaning(summary.stored.size());
+    std::vector<Regions> meaning(1 + 2 * kMaxParameters);
     meaning[kForeign] = Only(kForeign);
     for (std::uint32_t i = 0; i < arguments.size(); ++i) {
       const Regions near = PointsTo(arguments[i]);
@@ -149,7 +161,7 @@ class Analysis {
       ForEach(theirs, [&](std::size_t region) { ours |= meaning[region]; });
       return ours;
     };
-    for (std::size_t i = 0; i < meaning.size(); ++i) Store(meaning[i], translate(summary.stored[i]));
+    for (std::size_t i = 0; i < summary.stored.size(); ++i) Store(meaning[i], translate(summary.stored[i]));
     return translate(summary.result);
   }
 
@@ -167,58 +179,58 @@ class Analysis {
 
   void MarkAllocations() {
     for (std::uint32_t block = 0; block < body_.blocks.size(); ++block) {
-      std::vector<Statement>& statements = body_.blocks[block].statements;
-      for (std::size_t index = 0; index < statements.size(); ++index) {
-        std::optional<Allocation>& allocation = statements[index].allocation;
-        if (!allocation) continue;
-        const std::size_t region = sites_.at(&statements[index]);
-        allocation->outlives_call = region == kForeign || escaping_[region];
-        allocation->outlives_next =
-            allocation->outlives_call || (IsInLoop(block) && IsHeldAcross(region, block, index));
+      for (Statement& statement : body_.blocks[block].statements) {
+        if (!statement.allocation) continue;
+        const std::size_t region = sites_.at(&statement);
+        const bool escapes = region == kForeign || escaping_[region];
+        statement.allocation->outlives_call = escapes;
+        statement.allocation->outlives_next = escapes || IsOnCycle(block, BlocksThatNeed(region));
       }
     }
   }
 
-  bool IsInLoop(std::uint32_t block) const {
-    std::vector<bool> seen(body_.blocks.size());
-    for (std::vector<std::uint32_t> open = body_.blocks[block].successors; !open.empty() && !seen[block];) {
+  // Those at whose start a variable is live that may lead to `region`.
+  std::vector<bool> BlocksThatNeed(std::size_t region) const {
+    Regions holders = Only(region);
+    for (Regions before; before != holders;) {
+      before = holders;
+      for (std::size_t other = 0; other < regions_; ++other)
+        holders[other] = before[other] || (contents_[other] & before).any();
+    }
+    std::vector<std::vector<std::uint32_t>> predecessors(body_.blocks.size());
+    std::vector<std::set<VariableId>> written(body_.blocks.size());
+    std::vector<std::pair<std::uint32_t, VariableId>> open;
+    for (std::uint32_t block = 0; block < body_.blocks.size(); ++block) {
+      for (const std::uint32_t successor : body_.blocks[block].successors) predecessors[successor].push_back(block);
+      for (const Statement& statement : body_.blocks[block].statements) {
+        for (const VariableId operand : statement.operands) {
+          if ((PointsTo(operand) & holders).any() && !written[block].contains(operand))
+            open.emplace_back(block, operand);
+        }
+        if (statement.result && (PointsTo(*statement.result) & holders).any()) written[block].insert(*statement.result);
+      }
+    }
+    std::vector<bool> needs(body_.blocks.size());
+    for (std::set<std::pair<std::uint32_t, VariableId>> live; !open.empty();) {
+      const auto [block, variable] = open.back();
+      open.pop_back();
+      if (!live.emplace(block, variable).second) continue;
+      needs[block] = true;
+      for (const std::uint32_t predecessor : predecessors[block]) {
+        if (!written[predecessor].contains(variable)) open.emplace_back(predecessor, variable);
+      }
+    }
+    return needs;
+  }
+
+  bool IsOnCycle(std::uint32_t block, std::vector<bool> passable) const {
+    for (std::vector<std::uint32_t> open = body_.blocks[block].successors; !open.empty();) {
       const std::uint32_t next = open.back();
       open.pop_back();
-      if (seen[next]) continue;
-      seen[next] = true;
+      if (!passable[next]) continue;
+      if (next == block) return true;
+      passable[next] = false;
       open.insert(open.end(), body_.blocks[next].successors.begin(), body_.blocks[next].successors.end());
-    }
-    return seen[block];
-  }
-
-  // Whether a variable that may lead to `region` is read after the statement, with no write between.
-  bool IsHeldAcross(std::size_t region, std::uint32_t block, std::size_t index) const {
-    std::set<VariableId> holders;
-    for (VariableId variable = 0; variable < body_.variables.size(); ++variable) {
-      if (Reach(PointsTo(variable))[region]) holders.insert(variable);
-    }
-    // For each block, the variables that may come to it unchanged.
-    std::vector<std::set<VariableId>> arrived(body_.blocks.size());
-    struct Path {
-      std::uint32_t block;
-      std::size_t first;
-      std::set<VariableId> unchanged;
-    };
-    for (std::vector<Path> open = {{block, index, holders}}; !open.empty();) {
-      Path path = std::move(open.back());
-      open.pop_back();
-      for (const Statement& statement : std::span(body_.blocks[path.block].statements).subspan(path.first)) {
-        for (const VariableId operand : statement.operands) {
-          if (path.unchanged.contains(operand)) return true;
-        }
-        if (statement.result) path.unchanged.erase(*statement.result);
-      }
-      std::erase_if(path.unchanged, [&](VariableId variable) { return body_.variables[variable].is_temporary; });
-      for (const std::uint32_t successor : body_.blocks[path.block].successors) {
-        std::set<VariableId> fresh = path.unchanged;
-        std::erase_if(fresh, [&](VariableId variable) { return !arrived[successor].insert(variable).second; });
-        if (!fresh.empty()) open.push_back({successor, 0, std::move(fresh)});
-      }
     }
     return false;
   }
@@ -237,28 +249,48 @@ class Analysis {
   bool changed_ = true;
 };
 
-}  // namespace
-
-void FindEscapes(std::span<Body> bodies) {
-  std::vector<std::optional<Summary>> summaries(bodies.size());
+// Callees come before their callers, except in recursion.
+std::vector<std::uint32_t> BottomUp(std::span<const Body> bodies) {
+  std::vector<std::uint32_t> order;
   std::vector<bool> entered(bodies.size());
-  // Callees come first, so only a recursive call finds no summary.
   std::vector<std::pair<std::uint32_t, bool>> open = {{0, false}};
   while (!open.empty()) {
     const auto [method, has_callees] = open.back();
     open.pop_back();
-    if (has_callees) {
-      summaries[method] = Analysis(bodies[method], summaries).Run();
-    } else if (!entered[method]) {
-      entered[method] = true;
-      open.emplace_back(method, true);
-      for (const Block& block : bodies[method].blocks) {
-        for (const Statement& statement : block.statements) {
-          if (statement.flow == Flow::kCall) open.emplace_back(statement.callee, false);
-        }
+    if (has_callees) order.push_back(method);
+    if (entered[method]) continue;
+    entered[method] = true;
+    open.emplace_back(method, true);
+    for (const Block& block : bodies[method].blocks) {
+      for (const Statement& statement : block.statements) {
+        if (statement.flow == Flow::kCall) open.emplace_back(statement.callee, false);
       }
     }
   }
+  return order;
+}
+
+}  // namespace
+
+void FindEscapes(std::span<Body> bodies) {
+  constexpr int kMaxPasses = 6;
+  const std::vector<std::uint32_t> order = BottomUp(bodies);
+  const auto changes = [&](std::vector<std::optional<Summary>>& summaries) {
+    bool changed = false;
+    for (const std::uint32_t method : order) {
+      std::optional<Summary> summary = Analysis(bodies[method], summaries).Run();
+      changed |= summary != summaries[method];
+      summaries[method] = std::move(summary);
+    }
+    return changed;
+  };
+  // A recursive call is first taken to do nothing. If that does not settle, it is taken to do anything.
+  std::vector<std::optional<Summary>> summaries(bodies.size(), Summary());
+  for (int pass = 0; pass < kMaxPasses; ++pass) {
+    if (!changes(summaries)) return;
+  }
+  summaries.assign(bodies.size(), std::nullopt);
+  changes(summaries);
 }
 
 }  // namespace hyb::front::cil

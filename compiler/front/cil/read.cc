@@ -97,7 +97,10 @@ void Reader::ReadInstruction(const il::Instruction& instruction, int next) {
     case il::STLOC: ReadVariable(instruction); break;
     case il::LDC: ReadConstant(instruction); break;
     case il::LDNULL: Push(Define({Kind::kNull}, "nullptr")); break;
-    case il::DUP: stack_.insert(stack_.end(), 2, Pop()); break;
+    case il::DUP:
+      Push(Pop());
+      Push(Value(stack_.back()));
+      break;
     case il::POP: Pop(); break;
     case il::SHL:
     case il::SHR: ReadShift(instruction); break;

@@ -15,11 +15,11 @@ internal sealed partial class MethodResolver
 
     private void ResolveCall(OpCode code, MethodBase callee)
     {
-        bool isVirtual = code == OpCodes.Callvirt || code == OpCodes.Ldvirtftn;
+        bool isVirtual = code == OpCodes.Callvirt || code == OpCodes.Ldvirtftn || callee == Boxes.GetTypeMethod;
         Type? constrained = Prefix(OpCodes.Constrained) as Type;
         if (constrained is not null && (constrained.IsValueType || callee.IsStatic))
         {
-            if (callee.IsVirtual) callee = Members.OverrideOf((MethodInfo)callee, constrained);
+            if (callee.IsVirtual) callee = Boxes.OverrideOf((MethodInfo)callee, constrained);
             isVirtual = false;
             if (!callee.IsStatic && callee.DeclaringType != constrained && !HostMethods.IsDeferred(callee))
                 throw Refusal($"{Names.Of(callee)}, which {Names.Of(constrained)} does not define itself,");

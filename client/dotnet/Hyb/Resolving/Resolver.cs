@@ -50,7 +50,8 @@ internal sealed class Resolver
     {
         Type owner = method.DeclaringType!;
         bool invokes = Layout.Of(owner).Form == Form.Delegate && method.Name == nameof(Action.Invoke);
-        if (!invokes && (!method.IsVirtual || method.IsFinal || owner.IsSealed)) return Reach(method, from);
+        bool varies = (method.IsVirtual && !method.IsFinal && !owner.IsSealed && StandInTable.Find(method) is null) || method == Boxes.GetTypeMethod;
+        if (!invokes && !varies) return Reach(method, from);
         Dispatch dispatch = invokes ? Dispatch.Invoke : Dispatch.Virtual;
         return known.GetValueOrDefault((method, dispatch)) ?? Add(method, Members.ParametersOf(method), method.ReturnType, dispatch, from);
     }
@@ -112,7 +113,7 @@ internal sealed class Resolver
         else if (method.Dispatch == Dispatch.Virtual)
         {
             foreach (Type type in Tables.Classes.Items.Where(type => type.IsAssignableTo(method.Parameters[0]) && !method.Callees.ContainsKey(type)))
-                method.Callees[type] = Reach(Members.OverrideOf((MethodInfo)method.Member, type), method.ReachedBy);
+                method.Callees[type] = Reach(Boxes.OverrideOf((MethodInfo)method.Member, type), method.ReachedBy);
         }
     }
 

@@ -1,12 +1,32 @@
+using System.Reflection;
 using System.Runtime.CompilerServices;
+using Hyb.Resolving;
 
 namespace Hyb.StandIns;
 
-/// <summary>What the runtime knows of nullable values and of enums.</summary>
+/// <summary>What the runtime knows of nullable values, enums and types.</summary>
 [StandsFor(typeof(RuntimeHelpers))]
 internal static class Boxes
 {
+    internal static readonly MethodInfo GetTypeMethod = typeof(object).GetMethod(nameof(GetType))!;
+
     public static bool EnumEquals<T>(T a, T b) => BitsOf(a) == BitsOf(b);
+
+    /// <summary>As <see cref="Members.OverrideOf"/>, also where only the runtime could answer.</summary>
+    internal static MethodInfo OverrideOf(MethodInfo slot, Type type)
+    {
+        MethodInfo method = Members.OverrideOf(slot, type);
+        string? own = method == GetTypeMethod ? nameof(TypeOf)
+            : method.DeclaringType!.IsAssignableTo(typeof(Type)) && method.Name == nameof(Equals) ? nameof(IsSame)
+            : method.DeclaringType == typeof(Enum) && method.Name == nameof(Equals) ? nameof(BoxedEquals) : null;
+        return own is null ? method : typeof(Boxes).GetMethod(own, Members.Declared)!.MakeGenericMethod(type);
+    }
+
+    internal static bool IsSame<T>(object instance, object? other) => instance == other;
+
+    internal static Type TypeOf<T>(object instance) => typeof(T) == typeof(Deferred) ? typeof(string) : typeof(T);
+
+    internal static bool BoxedEquals<T>(ref T value, object? other) => other is T same && EnumEquals(value, same);
 
     internal static object? FromNullable<T>(T? value) where T : struct => value.HasValue ? value.GetValueOrDefault() : null;
 

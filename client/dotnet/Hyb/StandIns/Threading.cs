@@ -55,6 +55,13 @@ internal static class Atomics
     [IntrinsicFunction("atomicCAS")] private static T AtomicCas<T>(ref T place, T expected, T value) => throw new UnreachableException();
 }
 
+/// <summary>An iterator asks which thread it is on. These numbers are none of the host's.</summary>
+[StandsFor(typeof(Environment))]
+internal static class Threads
+{
+    public static int GetCurrentManagedThreadId() => (int)Intrinsics.ThreadInGrid() | int.MinValue;
+}
+
 /// <summary>The outermost loop of a kernel that all threads run is spread over them. Any other is its thread's own.</summary>
 [StandsFor(typeof(Parallel))]
 internal static class Loops
