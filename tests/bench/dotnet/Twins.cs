@@ -22,7 +22,7 @@ internal static class Twins
         {
             string source = $"__global__ void {name}(const float* a, const float* b, float* c, int n) {{ int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y; {cuda} }}";
             using KernelHandle kernel = device.Context.Compile($"{name}.cu", Encoding.UTF8.GetBytes(source), new Dictionary<string, string>());
-            ulong[] arguments = [.. new IResident[] { a, b, c }.Select(array => array.Bind(device, written: true).Place.Address), (ulong)n];
+            ulong[] arguments = [.. new IResident[] { a, b, c }.Select(array => array.Bind(device, written: true).Location.Address), (ulong)n];
             void Native()
             {
                 Api.Check(Api.hyb_launch_with_block(kernel, new() { Grid = grid, Block = block }, MemoryMarshal.AsBytes(arguments.AsSpan()), 8 * arguments.Length));

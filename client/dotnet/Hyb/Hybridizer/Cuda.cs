@@ -81,15 +81,15 @@ public static unsafe class cuda
 
     public static cudaError_t Memset(nint address, int value, size_t bytes) => OnDevice(device =>
     {
-        Place place = PlaceOf(device, address, bytes);
+        Location place = LocationOf(device, address, bytes);
         place.Memory.Fill(place.Offset, (byte)value, bytes);
     });
 
     public static cudaError_t Memcpy(nint target, nint source, size_t bytes, cudaMemcpyKind kind) => bytes == 0 ? cudaSuccess : OnDevice(device =>
     {
         if (target == 0 || source == 0 || !Enum.IsDefined(kind)) throw new ArgumentException("a copy needs two addresses and a direction");
-        Place? from = kind is cudaMemcpyKind.cudaMemcpyDeviceToHost or cudaMemcpyKind.cudaMemcpyDeviceToDevice ? PlaceOf(device, source, bytes) : null;
-        Place? to = kind is cudaMemcpyKind.cudaMemcpyHostToDevice or cudaMemcpyKind.cudaMemcpyDeviceToDevice ? PlaceOf(device, target, bytes) : null;
+        Location? from = kind is cudaMemcpyKind.cudaMemcpyDeviceToHost or cudaMemcpyKind.cudaMemcpyDeviceToDevice ? LocationOf(device, source, bytes) : null;
+        Location? to = kind is cudaMemcpyKind.cudaMemcpyHostToDevice or cudaMemcpyKind.cudaMemcpyDeviceToDevice ? LocationOf(device, target, bytes) : null;
         switch (from, to)
         {
             case ({ } a, { } b):
@@ -151,7 +151,7 @@ public static unsafe class cuda
 
     private static long Count(size_t bytes) => bytes >= 0 ? bytes : throw new ArgumentException($"{bytes.Value} is no number of bytes");
 
-    private static Place PlaceOf(Device device, nint address, size_t bytes) => device.Allocations.Find(address) is { } place && Count(bytes) <= place.BytesLeft
+    private static Location LocationOf(Device device, nint address, size_t bytes) => device.Allocations.Find(address) is { } place && Count(bytes) <= place.BytesLeft
         ? place
         : throw new ArgumentException($"the {bytes.Value} bytes at 0x{address:x} are not within one allocation of the device");
 

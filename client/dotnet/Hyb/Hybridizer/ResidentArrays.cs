@@ -63,7 +63,7 @@ public class ResidentArrayGeneric<T> : IResidentArray, IResident where T : struc
         {
             Device on = device ?? Device.Default;
             using Lock.Scope scope = on.TakeTurn();
-            return on.Allocations.Add(Bind(on, written: false).Place.Memory);
+            return on.Allocations.Add(Bind(on, written: false).Location.Memory);
         }
     }
 

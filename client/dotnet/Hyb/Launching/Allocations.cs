@@ -18,7 +18,7 @@ internal sealed class Allocations
     }
 
     /// <summary>The end of an allocation counts as part of it, unless another starts there.</summary>
-    public Place? Find(nint pointer)
+    public Location? Find(nint pointer)
     {
         lock (all)
         {

@@ -27,7 +27,7 @@ internal sealed class Download(Device device, Upload sent) : IDisposable
     /// <summary>Waits for the launch, stores its results, prints its lines, and throws its fault.</summary>
     public void Run()
     {
-        if (sent.Place.Memory.IsMapped) device.Context.Synchronize();
+        if (sent.Location.Memory.IsMapped) device.Context.Synchronize();
         ReadImage();
         foreach (Node node in sent.Nodes)
         {
@@ -62,7 +62,7 @@ internal sealed class Download(Device device, Upload sent) : IDisposable
         void Read()
         {
             image.Append(end - image.Length);
-            sent.Place.Memory.Read(sent.Place.Offset + start, ref image[start], end - start);
+            sent.Location.Memory.Read(sent.Location.Offset + start, ref image[start], end - start);
         }
         foreach (Node node in sent.Nodes)
         {
@@ -80,7 +80,7 @@ internal sealed class Download(Device device, Upload sent) : IDisposable
     private void Update(Node node)
     {
         if (node.Bytes == 0) return;
-        if (node.Own is Place own) own.Memory.Read(own.Offset, ref Part.DataOf(node.Value), node.Bytes);
+        if (node.Own is Location own) own.Memory.Read(own.Offset, ref Part.DataOf(node.Value), node.Bytes);
         else if (node.Bytes <= int.MaxValue && IsUnchanged(node.Offset, (int)node.Bytes)) return;
         else if (node.Value is Array array) ReadElements(array, image, node.Offset);
         else ReadParts(sent.Variant.PlanOf(node.Value).Written, ref Part.DataOf(node.Value), image, node.Offset);
@@ -104,7 +104,7 @@ internal sealed class Download(Device device, Upload sent) : IDisposable
     /// <summary>The offset of those bytes, if the kernel has allocated them.</summary>
     private long? InHeap(ulong address, long bytes)
     {
-        if (sent.Heap is not Place place) return null;
+        if (sent.Heap is not Location place) return null;
         long used = 8L * Math.Min(image.Get<uint>(LaunchBlock.HeapUsed), sent.Image.Get<uint>(LaunchBlock.HeapSize));
         if (bytes < 0 || bytes > used || address - place.Address > (ulong)(used - bytes)) return null;
         if (heap.Length < used) place.Memory.Read(place.Offset, ref heap[heap.Append(used)], used);

@@ -36,7 +36,7 @@ internal sealed class Node(object value, Slot from, long bytes)
     public long Bytes => bytes;
 
     /// <summary>Where it lies, if it is a large array of plain values. Those are copied straight from and to .NET's memory.</summary>
-    public Place? Own { get; init; }
+    public Location? Own { get; init; }
 
     /// <summary>Else its offset in the image.</summary>
     public long Offset { get; init; }

@@ -3,7 +3,7 @@ using Hyb.Native;
 namespace Hyb.Launching;
 
 /// <summary>Memory of a device that a kernel sees as an array.</summary>
-internal sealed record DeviceSpan(Place Place, int Length);
+internal sealed record DeviceSpan(Location Location, int Length);
 
 /// <summary>An object whose elements stay on a device. Kernels reach them through its field marked <see cref="ResidentAttribute"/>.</summary>
 internal interface IResident

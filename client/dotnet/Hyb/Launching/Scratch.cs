@@ -11,7 +11,7 @@ internal sealed class Scratch(Context context) : IDisposable
     private readonly List<Slab> slabs = [];
 
     /// <summary>Memory with any content, until <see cref="Reset"/>.</summary>
-    public Place Take(long bytes)
+    public Location Take(long bytes)
     {
         // The checker tells objects apart by their buffers.
         Slab? best = null;
@@ -20,7 +20,7 @@ internal sealed class Scratch(Context context) : IDisposable
             if (slab.Room >= bytes && slab.Room > 0 && slab.Room < (best?.Room ?? long.MaxValue)) best = slab;
         }
         best ??= Add(context.IsChecked ? bytes : Math.Max(bytes, Math.Clamp(slabs.Sum(slab => slab.Used) / 4, LeastSlab, LargestSpare)));
-        Place place = new(best.Memory, best.Used);
+        Location place = new(best.Memory, best.Used);
         best.Used += (Math.Max(bytes, 1) + Alignment - 1) / Alignment * Alignment;
         return place;
     }

@@ -61,9 +61,9 @@ internal sealed class Upload : IDisposable
     public long ArgumentsAt { get; }
 
     /// <summary>Of the image, once it is sent.</summary>
-    public Place Place { get; private set; }
+    public Location Location { get; private set; }
 
-    public Place? Heap { get; private set; }
+    public Location? Heap { get; private set; }
 
     private ResolvedKernel Kernel => Variant.Kernel;
 
@@ -76,23 +76,23 @@ internal sealed class Upload : IDisposable
             Image.Set(LaunchBlock.Heap, Heap.Value.Address);
             Image.Set(LaunchBlock.HeapSize, (uint)(heapBytes / 8));
         }
-        Place = scratch.Take(Image.Length);
-        foreach (long at in relocations) Image.Set(at, Image.Get<ulong>(at) + Place.Address);
-        Image.Set(ArgumentsAt + ResolvedKernel.LaunchOffset, Place.Address);
+        Location = scratch.Take(Image.Length);
+        foreach (long at in relocations) Image.Set(at, Image.Get<ulong>(at) + Location.Address);
+        Image.Set(ArgumentsAt + ResolvedKernel.LaunchOffset, Location.Address);
         Image.Set(ArgumentsAt + ResolvedKernel.SharedBytesOffset, sharedBytes);
         if (Kernel.ClosureOffset is int closure && Image.Get<ulong>(ArgumentsAt + Kernel.Arguments[0].Offset) != 0)
         {
             Image.CopyFrom(ArgumentsAt + closure, Image[Nodes[0].Offset], Nodes[0].Bytes);
         }
 
-        Place.Memory.Write(Place.Offset, Image[0], Image.Length);
+        Location.Memory.Write(Location.Offset, Image[0], Image.Length);
         foreach (Node node in Nodes)
         {
             if (node is { Own: { } own, Bytes: > 0 }) own.Memory.Write(own.Offset, Part.DataOf(node.Value), node.Bytes);
         }
     }
 
-    public ulong AddressOf(Node node) => node.Own?.Address ?? Place.Address + (ulong)node.Offset;
+    public ulong AddressOf(Node node) => node.Own?.Address ?? Location.Address + (ulong)node.Offset;
 
     public void Dispose()
     {
@@ -192,7 +192,7 @@ internal sealed class Upload : IDisposable
             case (_, null):
                 break;
             case (Form.Array, DeviceSpan span):
-                Image.Set(at, span.Place.Address);
+                Image.Set(at, span.Location.Address);
                 Image.Set(at + 8, span.Length);
                 break;
             case (Form.Array, Array array):

@@ -28,9 +28,8 @@ internal sealed class Variant(KernelRequest request)
         if (type == typeof(string)) return new(Kernel.NumberOf(type), layout.InstanceSize, [], []);
         if (type.IsValueType)
         {
-            // A method of the value may change it in its box.
             Part[] parts = [.. Part.OfValue(type).Select(part => part with { Device = Layout.Payload + part.Device })];
-            return new(Kernel.NumberOf(type), layout.InstanceSize, parts, parts);
+            return new(Kernel.NumberOf(type), layout.InstanceSize, parts, Kernel.WritesBoxes ? parts : []);
         }
         Member[] used = [.. layout.Members.Where(member => Kernel.Uses(member.Field))];
         Part[] PartsOf(IEnumerable<Member> members) => [.. members.SelectMany(member => Part.OfMember(member, instance))];

@@ -76,7 +76,7 @@ internal sealed unsafe class DeviceMemory : IDisposable
 }
 
 /// <summary>A place in a buffer.</summary>
-internal readonly record struct Place(DeviceMemory Memory, long Offset)
+internal readonly record struct Location(DeviceMemory Memory, long Offset)
 {
     public ulong Address => Memory.Address + (ulong)Offset;
 
