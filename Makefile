@@ -44,7 +44,7 @@ lint: everything $(VENV)/installed
 	$(VENV)/bin/ruff check --quiet .
 	$(VENV)/bin/ruff format --quiet --diff .
 	$(VENV)/bin/mypy --cache-dir $(BUILD)/mypy
-	$(DOTNET) format $(SOLUTION) --verify-no-changes
+	RunAnalyzers=true $(DOTNET) format $(SOLUTION) --verify-no-changes
 
 sanitize: sanitize-asan sanitize-tsan
 sanitize-%: build
