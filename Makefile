@@ -57,7 +57,7 @@ FUZZ_SECONDS ?= 600
 fuzz: configure
 	@tools/install-packages.sh libclang-rt-19-dev
 	cmake --preset asan
-	cmake --build build-asan -j $(JOBS) --target hyb-fuzz-commands hyb-fuzz-workers hyb-fuzz-ring hyb-fuzz-spirv
+	cmake --build build-asan -j $(JOBS) --target hyb-fuzz-commands hyb-fuzz-workers hyb-fuzz-ring hyb-fuzz-spirv hyb-fuzz-cil
 	tools/sanitized.sh tests/fuzz/run.sh build-asan $(FUZZ_SECONDS)
 
 package: build

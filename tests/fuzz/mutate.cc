@@ -114,7 +114,8 @@ class Mutator {
       case FieldDescriptor::CPPTYPE_DOUBLE: return put(&Reflection::SetDouble, &Reflection::AddDouble, Real());
       case FieldDescriptor::CPPTYPE_FLOAT: return put(&Reflection::SetFloat, &Reflection::AddFloat, Integer());
       case FieldDescriptor::CPPTYPE_BOOL: return put(&Reflection::SetBool, &Reflection::AddBool, Below(2));
-      case FieldDescriptor::CPPTYPE_ENUM: return put(&Reflection::SetEnumValue, &Reflection::AddEnumValue, Below(16));
+      case FieldDescriptor::CPPTYPE_ENUM:
+        return put(&Reflection::SetEnumValue, &Reflection::AddEnumValue, Below(field.enum_type()->value_count() + 2));
       case FieldDescriptor::CPPTYPE_STRING: return put(&Reflection::SetString, &Reflection::AddString, Text());
       case FieldDescriptor::CPPTYPE_MESSAGE: return AddMessage(message, field);
     }

@@ -22,10 +22,11 @@ absl::StatusOr<Body> Reader::Read() {
     FindBlocks();
     DeclareVariables();
     const std::size_t declared = body_.variables.size();
-    while (!changed_.empty() && status_.ok()) {
+    while (!changed_.empty()) {
       const std::uint32_t block = changed_.back();
       changed_.pop_back();
       ReadBlock(block);
+      status_ = absl::OkStatus();  // It may go away with a wider type, and else comes again.
       body_.blocks[block] = {};
       body_.variables.resize(declared);
       slots_.clear();

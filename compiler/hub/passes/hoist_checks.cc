@@ -1,5 +1,6 @@
 // Each innermost counted loop with checks gets a copy. One test before the two chooses the loop without those checks
 // whose outcome it can tell, or else the copy, which fails exactly where the source does.
+#include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/LoopIterator.h>
 #include <llvm/Analysis/ScalarEvolution.h>
@@ -25,6 +26,7 @@ struct Comparison {
   llvm::CmpInst::Predicate predicate;
   const llvm::SCEVAddRecExpr* moving;
   const llvm::SCEV* limit;
+  llvm::Value* value;  // That moves.
 };
 
 std::optional<Comparison> ComparisonOf(llvm::Value* condition, const llvm::Loop& loop,
@@ -36,9 +38,48 @@ std::optional<Comparison> ComparisonOf(llvm::Value* condition, const llvm::Loop&
     const llvm::SCEV* limit = evolution.getSCEV(compare->getOperand(1 - side));
     if (moving != nullptr && moving->getLoop() == &loop && moving->isAffine() &&
         evolution.isLoopInvariant(limit, &loop))
-      return Comparison{side == 0 ? compare->getPredicate() : compare->getSwappedPredicate(), moving, limit};
+      return Comparison{side == 0 ? compare->getPredicate() : compare->getSwappedPredicate(), moving, limit,
+                        compare->getOperand(side)};
   }
   return std::nullopt;
+}
+
+// Hoists the unchanging loads that the first round makes unless a check fails. If an invariant one will, they read the
+// status instead, as their address may then be no good.
+void HoistLoads(llvm::Loop& loop, llvm::LoopInfo& loops, const llvm::DominatorTree& dominators) {
+  llvm::SmallVector<llvm::BasicBlock*> ends;
+  loop.getExitingBlocks(ends);
+  ends.push_back(loop.getLoopLatch());
+  llvm::LoopBlocksRPO order(&loop);
+  order.perform(&loops);
+  llvm::IRBuilder<> builder(loop.getLoopPreheader()->getTerminator());
+  llvm::Value* passes = builder.getTrue();
+  llvm::Value* status = nullptr;
+  bool changed = false;
+  for (llvm::BasicBlock* block : order) {
+    const bool always_runs = llvm::all_of(ends, [&](auto* end) { return dominators.dominates(block, end); });
+    for (llvm::Instruction& instruction : llvm::make_early_inc_range(*block)) {
+      llvm::CallInst* check = always_runs ? AsCheck(instruction) : nullptr;
+      auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
+      if (check != nullptr && loop.isLoopInvariant(check->getArgOperand(0))) {
+        if (!loop.isLoopInvariant(check->getArgOperand(1))) return;
+        passes = builder.CreateAnd(builder.CreateFreeze(check->getArgOperand(0)), passes);
+        status = check->getArgOperand(1);
+      } else if (!loop.hasLoopInvariantOperands(&instruction)) {
+        continue;
+      } else if (load == nullptr) {
+        loop.makeLoopInvariant(&instruction, changed);
+      } else if (always_runs && load->hasMetadata(llvm::LLVMContext::MD_invariant_load) &&
+                 load->getPointerAddressSpace() == kGlobalSpace &&
+                 load->getDataLayout().getTypeStoreSize(load->getType()) <= 8) {
+        if (status != nullptr) {
+          llvm::Value* spare = builder.CreatePointerCast(status, load->getPointerOperandType());
+          load->setOperand(0, builder.CreateSelect(passes, load->getPointerOperand(), spare));
+        }
+        load->moveBefore(&*builder.GetInsertPoint());
+      }
+    }
+  }
 }
 
 bool IsCandidate(const llvm::Loop& loop) {
@@ -74,7 +115,7 @@ class Versioner {
     llvm::BranchInst* choice = CopyLoop();
     builder_.SetInsertPoint(choice);
     guard_ = builder_.getTrue();
-    const std::vector<llvm::CallInst*> checks = HoistInvariants();
+    const std::vector<llvm::CallInst*> checks = HoistInvariantChecks();
     evolution_.forgetLoop(&loop_);
     evolution_.forgetBlockAndLoopDispositions();
     if (llvm::Value* last = LastRound(*latch)) {
@@ -82,6 +123,7 @@ class Versioner {
         if (Prove(check->getArgOperand(0), last)) check->eraseFromParent();
       }
     }
+    for (const auto& [index, moving] : indices_) MakeCounter(*index, *moving);
     choice->setCondition(guard_);
   }
 
@@ -123,45 +165,24 @@ class Versioner {
 
   void Require(llvm::Value* condition) { guard_ = builder_.CreateAnd(builder_.CreateFreeze(condition), guard_); }
 
-  // Moves invariant checks into the guard, and with them the unchanging loads that they protect. Gives the other
-  // checks.
-  std::vector<llvm::CallInst*> HoistInvariants() {
-    llvm::SmallVector<llvm::BasicBlock*> exiting;
-    loop_.getExitingBlocks(exiting);
-    llvm::LoopBlocksRPO order(&loop_);
-    order.perform(&loops_);
+  // Moves invariant checks into the guard, and gives the others.
+  std::vector<llvm::CallInst*> HoistInvariantChecks() {
     std::vector<llvm::CallInst*> others;
-    llvm::Value* readable = nullptr;
-    bool changed = false;
-    for (llvm::BasicBlock* block : order) {
-      const bool always_runs = llvm::all_of(exiting, [&](auto* exit) { return dominators_.dominates(block, exit); });
+    for (llvm::BasicBlock* block : loop_.blocks()) {
       for (llvm::Instruction& instruction : llvm::make_early_inc_range(*block)) {
-        auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
-        if (llvm::CallInst* check = AsCheck(instruction)) {
-          if (loop_.isLoopInvariant(check->getArgOperand(1))) readable = check->getArgOperand(1);
-          // One that always fails is a throw, which the loop's own branches avoid.
-          if (!loop_.isLoopInvariant(check->getArgOperand(0)) || llvm::isa<llvm::Constant>(check->getArgOperand(0))) {
-            others.push_back(check);
-            continue;
-          }
-          Require(check->getArgOperand(0));
+        llvm::CallInst* check = AsCheck(instruction);
+        if (check == nullptr) continue;
+        llvm::Value* holds = check->getArgOperand(0);
+        // One that always fails is a throw, which the loop's own branches avoid.
+        if (!loop_.isLoopInvariant(holds) || llvm::isa<llvm::Constant>(holds)) {
+          others.push_back(check);
+        } else {
+          Require(holds);
           check->eraseFromParent();
-        } else if (load == nullptr) {
-          if (loop_.hasLoopInvariantOperands(&instruction))
-            loop_.makeLoopInvariant(&instruction, changed, &*builder_.GetInsertPoint());
-        } else if (always_runs && readable != nullptr && IsUnchanging(*load)) {
-          llvm::Value* spare = builder_.CreatePointerCast(readable, load->getPointerOperandType());
-          load->setOperand(0, builder_.CreateSelect(guard_, load->getPointerOperand(), spare));
-          load->moveBefore(&*builder_.GetInsertPoint());
         }
       }
     }
     return others;
-  }
-
-  bool IsUnchanging(const llvm::LoadInst& load) const {
-    return load.hasMetadata(llvm::LLVMContext::MD_invariant_load) && loop_.hasLoopInvariantOperands(&load) &&
-           load.getPointerAddressSpace() == kGlobalSpace && load.getDataLayout().getTypeStoreSize(load.getType()) <= 8;
   }
 
   bool CanExpand(const Comparison& comparison) {
@@ -171,9 +192,12 @@ class Versioner {
            expander_.isSafeToExpandAt(comparison.moving->getOperand(1), at);
   }
 
+  llvm::Value* Expand(const llvm::SCEV* value) {
+    return expander_.expandCodeFor(value, value->getType(), builder_.GetInsertPoint());
+  }
+
   llvm::Value* Wide(const llvm::SCEV* value, bool is_signed) {
-    llvm::Value* narrow = expander_.expandCodeFor(value, value->getType(), builder_.GetInsertPoint());
-    return builder_.CreateIntCast(narrow, builder_.getInt64Ty(), is_signed);
+    return builder_.CreateIntCast(Expand(value), builder_.getInt64Ty(), is_signed);
   }
 
   void RequireNoWrap(llvm::Value* wide, bool is_signed) {
@@ -215,7 +239,22 @@ class Versioner {
         builder_.CreateAdd(first, builder_.CreateMul(last_round, Wide(test->moving->getOperand(1), true)));
     if (test->predicate != llvm::CmpInst::ICMP_ULT) RequireNoWrap(last, is_signed);
     for (llvm::Value* end : {first, last}) Require(builder_.CreateICmp(test->predicate, end, limit));
+    if (test->predicate == llvm::CmpInst::ICMP_ULT) {
+      Require(builder_.CreateIsNotNeg(builder_.CreateTrunc(limit, builder_.getInt32Ty())));
+      indices_.insert({test->value, test->moving});
+    }
     return true;
+  }
+
+  // It may have been worked out with sums that wrap. As a counter that cannot, it becomes a pointer that steps.
+  void MakeCounter(llvm::Value& index, const llvm::SCEVAddRecExpr& moving) {
+    if (llvm::isa<llvm::PHINode>(index)) return;
+    llvm::Value *first = Expand(moving.getStart()), *step = Expand(moving.getOperand(1));
+    llvm::PHINode* counter = llvm::PHINode::Create(index.getType(), 2, "index", loop_.getHeader()->begin());
+    counter->addIncoming(first, loop_.getLoopPreheader());
+    counter->addIncoming(llvm::IRBuilder<>(loop_.getLoopLatch()->getTerminator()).CreateNSWAdd(counter, step),
+                         loop_.getLoopLatch());
+    index.replaceAllUsesWith(counter);
   }
 
   llvm::Loop& loop_;
@@ -225,6 +264,7 @@ class Versioner {
   llvm::IRBuilder<> builder_;
   llvm::SCEVExpander expander_;
   llvm::Value* guard_ = nullptr;
+  llvm::MapVector<llvm::Value*, const llvm::SCEVAddRecExpr*> indices_;  // Proved to be in range.
 };
 
 }  // namespace
@@ -236,8 +276,12 @@ absl::Status HoistChecks(Unit& unit) {
   llvm::FunctionAnalysisManager& analyses = unit.optimizer.Analyses();
   auto& loops = analyses.getResult<llvm::LoopAnalysis>(unit.kernel);
   auto& dominators = analyses.getResult<llvm::DominatorTreeAnalysis>(unit.kernel);
+  const auto outer_first = loops.getLoopsInPreorder();
+  for (llvm::Loop* loop : llvm::reverse(outer_first)) {
+    if (loop->isLoopSimplifyForm()) HoistLoads(*loop, loops, dominators);
+  }
   auto& evolution = analyses.getResult<llvm::ScalarEvolutionAnalysis>(unit.kernel);
-  for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
+  for (llvm::Loop* loop : outer_first) {
     if (IsCandidate(*loop)) Versioner(*loop, loops, dominators, evolution).Run();
   }
   return absl::OkStatus();

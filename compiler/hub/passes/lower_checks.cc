@@ -1,7 +1,7 @@
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/MDBuilder.h>
-#include <llvm/IR/PatternMatch.h>
 
 #include "compiler/hub/checks.h"
 #include "compiler/hub/intrinsics.h"
@@ -16,6 +16,15 @@ std::vector<llvm::CallInst*> ChecksOf(llvm::Function& kernel) {
   return checks;
 }
 
+// The optimiser does not know that an address in shared memory is never null.
+bool AlwaysHolds(llvm::Value* condition) {
+  const auto* compare = llvm::dyn_cast<llvm::ICmpInst>(condition);
+  if (compare == nullptr) return condition == llvm::ConstantInt::getTrue(condition->getContext());
+  return compare->getPredicate() == llvm::CmpInst::ICMP_NE && compare->getOperand(0)->getType()->isPointerTy() &&
+         llvm::isa<llvm::ConstantPointerNull>(compare->getOperand(1)->stripPointerCasts()) &&
+         llvm::isa<llvm::GlobalVariable, llvm::AllocaInst>(llvm::getUnderlyingObject(compare->getOperand(0)));
+}
+
 }  // namespace
 
 void DropRedundantChecks(llvm::Function& kernel) {
@@ -26,9 +35,8 @@ void DropRedundantChecks(llvm::Function& kernel) {
   for (llvm::CallInst* check : ChecksOf(kernel)) {
     llvm::Value* holds = check->getArgOperand(0);
     std::vector<llvm::CallInst*>& same = kept[holds];
-    if (llvm::PatternMatch::match(holds, llvm::PatternMatch::m_One()) ||
-        llvm::any_of(llvm::ArrayRef(same).take_back(kMaxCompared),
-                     [&](auto* earlier) { return dominators.dominates(earlier, check); })) {
+    if (AlwaysHolds(holds) || llvm::any_of(llvm::ArrayRef(same).take_back(kMaxCompared),
+                                           [&](auto* earlier) { return dominators.dominates(earlier, check); })) {
       check->eraseFromParent();
     } else {
       same.push_back(check);
