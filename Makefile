@@ -44,7 +44,8 @@ lint: everything $(VENV)/installed
 	$(VENV)/bin/ruff check --quiet .
 	$(VENV)/bin/ruff format --quiet --diff .
 	$(VENV)/bin/mypy --cache-dir $(BUILD)/mypy
-	RunAnalyzers=true $(DOTNET) format $(SOLUTION) --verify-no-changes
+	$(DOTNET) format whitespace --folder --include client/dotnet/ tests/dotnet/ tests/bench/dotnet/ --exclude $(BUILD)/ --verify-no-changes
+	$(DOTNET) build $(SOLUTION) -property:HybLint=true --verbosity quiet --disable-build-servers
 
 sanitize: sanitize-asan sanitize-tsan
 sanitize-%: build

@@ -10,7 +10,10 @@ internal sealed class CallGraph
 {
     // Generic recursion can make new instances without end.
     private const int MostMethods = 20_000;
-    private static readonly string[] Cooperating = ["__sync", "__shfl", "__ballot", "__all", "__any", "__activemask", "__match", "__reduce"];
+
+    // How the names of the intrinsics start that depend on the grid.
+    private static readonly string[] OfGrid =
+        ["threadIdx", "blockIdx", "blockDim", "gridDim", "__sync", "__shfl", "__ballot", "__all", "__any", "__activemask", "__match", "__reduce"];
 
     private readonly Dictionary<MethodBase, List<IlInstruction>> code = [];
 
@@ -48,23 +51,20 @@ internal sealed class CallGraph
     private static bool IsOfDotNet(MethodBase method) =>
         method.DeclaringType?.Assembly.GetName().Name is not { } name || name.StartsWith("System.", StringComparison.Ordinal);
 
-    private static T? AttributeOf<T>(MemberInfo member) where T : Attribute => member.GetCustomAttribute<T>()
-        ?? (member is MethodInfo { IsSpecialName: true, DeclaringType: { } type }
-            ? type.GetRuntimeProperties().FirstOrDefault(property => property.GetMethod == member)?.GetCustomAttribute<T>()
-            : null);
-
-    private static bool NeedsGrid(MemberInfo member) =>
-        member.DeclaringType == typeof(Kernel) ? member.Name is nameof(Kernel.Shared) or nameof(Kernel.DynamicShared)
-        : AttributeOf<IntrinsicConstantAttribute>(member) is not null
-            || (AttributeOf<IntrinsicFunctionAttribute>(member) is { } function
-                && Array.Exists(Cooperating, start => (function.Name ?? member.Name).StartsWith(start, StringComparison.Ordinal)));
+    private static bool NeedsGrid(MemberInfo member)
+    {
+        if (member.DeclaringType == typeof(Kernel)) return member.Name is nameof(Kernel.Shared) or nameof(Kernel.DynamicShared);
+        string? name = Members.AttributeOf<IntrinsicConstantAttribute>(member)?.Name
+            ?? (Members.AttributeOf<IntrinsicFunctionAttribute>(member) is { } function ? function.Name ?? member.Name : null);
+        return name is not null && Array.Exists(OfGrid, start => name.StartsWith(start, StringComparison.Ordinal));
+    }
 
     private void Visit(MethodBase first, List<(MethodBase, MethodBase)> calls, Stack<MethodBase> delegates)
     {
         Stack<MethodBase> open = new([first]);
         while (!NeedsEveryThread && open.TryPop(out MethodBase? method))
         {
-            if (code.ContainsKey(method) || IsOfDotNet(method) || method.DeclaringType == typeof(Parallel2D)) continue;
+            if (code.ContainsKey(method) || IsOfDotNet(method) || method.DeclaringType == typeof(Parallel2D) || method.DeclaringType == typeof(Device)) continue;
             NeedsEveryThread |= code.Count > MostMethods;
             foreach (IlInstruction instruction in code[method] = IlReader.Read(method))
             {

@@ -86,10 +86,9 @@ public class ResidentArrayGeneric<T> : IResidentArray, IResident where T : struc
     /// <summary>Copies from the device, unless the host's copy is the newer.</summary>
     public void RefreshHost() => Download(onlyIfStale: false);
 
-    /// <summary>Has the next launch copy from the host, unless the device's copy is the newer.</summary>
+    /// <summary>Overwrites the device's copy with the host's.</summary>
     public void RefreshDevice()
     {
-        if (status is ResidentArrayStatus.HostNeedsRefresh) return;
         status = ResidentArrayStatus.DeviceNeedsRefresh;
         if (device is null) return;
         using Lock.Scope scope = device.TakeTurn();

@@ -32,9 +32,16 @@ internal sealed class Variants
         ImmutableArray<Variant> known = complete;
         foreach (Variant variant in known)
         {
-            Upload upload = pack(variant);
-            if (upload.Lacks is null) return Keep(upload, known, replaced: variant);
-            upload.Dispose();
+            try
+            {
+                Upload upload = pack(variant);
+                if (upload.Lacks is null) return Keep(upload, known, replaced: variant);
+                upload.Dispose();
+            }
+            catch (Exception error) when (error is UnsupportedKernelException or InvalidOperationException)
+            {
+                // That may be in a field which only another launch's classes use. If not, it is met again below.
+            }
         }
 
         Variant? grown = known.Length < Most ? null : known[0];
