@@ -24,6 +24,9 @@ internal sealed partial record Part(Type Type, int Host, int Device, FieldInfo? 
     /// <summary>It stands for the elements of an <see cref="IResident"/>, and is null in .NET.</summary>
     public bool IsResident { get; } = Field?.IsDefined(typeof(ResidentAttribute)) ?? false;
 
+    /// <summary>A kernel reaches it by its address and not by its field, as it does in an array or an inline array.</summary>
+    public bool IsElement { get; private init; } = Field is null;
+
     public static Part[] OfValue(Type type) => OfValues.GetOrAdd(type, static type =>
     {
         Layout layout = Layout.Of(type);
@@ -32,7 +35,7 @@ internal sealed partial record Part(Type Type, int Host, int Device, FieldInfo? 
         if (layout.Repeats == 1) return once;
         int host = HostSize(type) / layout.Repeats, device = Layout.Of(layout.Members[0].Field.FieldType).Size;
         return [.. Enumerable.Range(0, layout.Repeats).SelectMany(index => once.Select(part =>
-            part with { Host = part.Host + (index * host), Device = part.Device + (index * device), Path = $"[{index}]" }))];
+            part with { Host = part.Host + (index * host), Device = part.Device + (index * device), Path = $"[{index}]", IsElement = true }))];
     });
 
     /// <param name="member">A field of a struct or a class.</param>
@@ -41,7 +44,10 @@ internal sealed partial record Part(Type Type, int Host, int Device, FieldInfo? 
     {
         int host = HostOffsets.GetOrAdd(member.Field, HostOffset, instance);
         return OfValue(member.Field.FieldType).Select(part =>
-            new Part(part.Type, host + part.Host, member.Offset + part.Device, part.Field ?? member.Field, NameOf(member.Field) + part.Path));
+            new Part(part.Type, host + part.Host, member.Offset + part.Device, part.Field ?? member.Field, NameOf(member.Field) + part.Path)
+            {
+                IsElement = part is { IsElement: true, Field: not null },
+            });
     }
 
     /// <summary>Of a value, or of a reference to an object.</summary>

@@ -172,7 +172,8 @@ internal sealed class Upload : IDisposable
             }
             else
             {
-                bool written = part.Layout.Form is Form.Array && (part.Field is null ? Kernel.WritesInnerArrays : Kernel.WritesElements(part.Field));
+                bool written = part.Layout.Form is Form.Array
+                    && ((part.IsElement && Kernel.WritesInnerArrays) || (part.Field is not null && Kernel.WritesElements(part.Field)));
                 object? target = part.IsResident ? ((IResident)within.Holder!.Value).Bind(device, written) : Unsafe.As<byte, object?>(ref host);
                 WriteReference(within with { Part = part }, target, at, written);
             }
