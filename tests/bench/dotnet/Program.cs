@@ -1,8 +1,11 @@
 // Times C# kernels on the device of HYB_DEVICE. The arguments choose among the parts: loops, checks, resident and twins.
+// --processor-time counts the time of all cores, on a private daemon.
 using Hyb;
 using Hyb.Bench;
 
-using Device device = Device.Open();
+Timing.CountsProcessorTime = args.Contains("--processor-time");
+args = [.. args.Except(["--processor-time"])];
+using Device device = Device.Open(options: new() { Server = Timing.CountsProcessorTime ? "private" : null });
 Dictionary<string, Action> parts = new()
 {
     ["loops"] = () => Timing.Mean([.. Workloads.All().Select(work => Row(work, "Parallel.For", () => Parallel.For(0, work.Result.Length, work.Body)))]),

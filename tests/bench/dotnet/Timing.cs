@@ -6,6 +6,9 @@ internal static class Timing
 {
     private const int Turns = 9;
 
+    /// <summary>In place of the time that passes, which a busy machine distorts.</summary>
+    public static bool CountsProcessorTime { get; set; }
+
     /// <summary>Checks that the two agree, prints their best times, and returns how many times as fast the second is.</summary>
     /// <param name="result">What the last of them left.</param>
     /// <param name="clear">Undoes that.</param>
@@ -26,7 +29,8 @@ internal static class Timing
 
         // The turns also give .NET time to optimise its hot code.
         (double peers, double owns) = (double.MaxValue, double.MaxValue);
-        for (int turn = 0; turn < Turns; turn++) (peers, owns) = (Math.Min(peers, Milliseconds(peer)), Math.Min(owns, Milliseconds(own)));
+        Func<Action, double> time = CountsProcessorTime ? new ProcessorClock().Milliseconds : Milliseconds;
+        for (int turn = 0; turn < Turns; turn++) (peers, owns) = (Math.Min(peers, time(peer)), Math.Min(owns, time(own)));
         Console.WriteLine($"{name,-16} {owns,9:F2} ms   {peerName} {peers,9:F2} ms   {peers / owns,6:F2}x");
         return peers / owns;
     }
