@@ -83,7 +83,7 @@ internal sealed class Download(Device device, Upload sent) : IDisposable
         if (node.Own is Location own) own.Memory.Read(own.Offset, ref Part.DataOf(node.Value), node.Bytes);
         else if (node.Bytes <= int.MaxValue && IsUnchanged(node.Offset, (int)node.Bytes)) return;
         else if (node.Value is Array array) ReadElements(array, image, node.Offset);
-        else ReadParts(sent.Variant.PlanOf(node.Value).Written, ref Part.DataOf(node.Value), image, node.Offset);
+        else ReadParts(node.Plan!.Written, ref Part.DataOf(node.Value), image, node.Offset);
     }
 
     private bool IsUnchanged(long offset, int bytes) => image.Span(offset, bytes).SequenceEqual(sent.Image.Span(offset, bytes));

@@ -41,5 +41,8 @@ internal sealed class Node(object value, Slot from, long bytes)
     /// <summary>Else its offset in the image.</summary>
     public long Offset { get; init; }
 
+    /// <summary>Null for an array.</summary>
+    public ClassPlan? Plan { get; init; }
+
     public bool IsWritten { get; set; }
 }

@@ -12,7 +12,7 @@ namespace Hyb.Launching;
 internal sealed class Upload : IDisposable
 {
     private const long OwnBytes = 32 << 10;
-    private const int ArrayAlignment = 16;
+    private const int ArrayAlignment = 16, MostExpected = 1 << 20;
 
     private readonly Device device;
     private readonly Scratch scratch;
@@ -139,7 +139,7 @@ internal sealed class Upload : IDisposable
         }
         else if (node.Value is not Array array)
         {
-            WriteParts(slot, Variant.PlanOf(node.Value).Used, ref Part.DataOf(node.Value), node.Offset);
+            WriteParts(slot, node.Plan!.Used, ref Part.DataOf(node.Value), node.Offset);
         }
         else if (array.GetType().GetElementType()! is var element && Layout.Of(element).IsPlain)
         {
@@ -148,6 +148,7 @@ internal sealed class Upload : IDisposable
         else
         {
             Part[] parts = Part.OfValue(element);
+            if (array.LongLength > known.Capacity && !element.IsValueType) known.EnsureCapacity(known.Count + Math.Min(array.Length, MostExpected));
             long hostStride = Part.HostSize(element), stride = Layout.Of(element).Size;
             for (long index = 0; index < array.LongLength; index++)
             {
@@ -255,7 +256,7 @@ internal sealed class Upload : IDisposable
         {
             ClassPlan plan = Variant.PlanOf(value);
             long bytes = plan.Bytes + (value is string text ? 2L * text.Length : 0);
-            node = Add(new(value, slot, bytes) { Offset = Image.Append(bytes, Layout.Payload), IsWritten = plan.Written.Length > 0 });
+            node = Add(new(value, slot, bytes) { Offset = Image.Append(bytes, Layout.Payload), Plan = plan, IsWritten = plan.Written.Length > 0 });
             if (plan.Number is int number) Image.Set(node.Offset, number);
             else Lacks = (Lacks ?? Variant.Request) with { Classes = (Lacks ?? Variant.Request).Classes.Add(value.GetType()) };
         }

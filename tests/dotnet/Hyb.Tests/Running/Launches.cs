@@ -26,7 +26,6 @@ public static class Launches
     [Test]
     public static void ALoopMayHaveMoreIndicesThanAGrid(Device device)
     {
-        if (device.Info.Kind == "vulkan") throw new SkipException("lavapipe takes minutes for 2^31 threads");
         long[] marks = new long[5];
         device.For(0, (4L << 29) + 1, i =>
         {
