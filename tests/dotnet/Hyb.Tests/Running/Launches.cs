@@ -26,6 +26,7 @@ public static class Launches
     [Test]
     public static void ALoopMayHaveMoreIndicesThanAGrid(Device device)
     {
+        if (device.Info.Name.StartsWith("llvmpipe", StringComparison.Ordinal)) throw new SkipException("2^31 threads are too slow on lavapipe");
         long[] marks = new long[5];
         device.For(0, (4L << 29) + 1, i =>
         {
