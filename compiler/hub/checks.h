@@ -15,6 +15,9 @@ namespace hyb::hub {
 // Gives the calls the attributes that let the optimiser work round them.
 void DeclareChecks(llvm::Module& module);
 
+// The metadata of the atomic that records a fault. No thread waits for that, or reads it.
+inline constexpr llvm::StringLiteral kRecordsFault = "hyb.records_fault";
+
 // Null unless the instruction is a check.
 llvm::CallInst* AsCheck(llvm::Instruction& instruction);
 

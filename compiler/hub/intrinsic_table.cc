@@ -19,6 +19,7 @@ constexpr IntrinsicRow kTable[] = {
     {Intrinsic::kWarpBallot, "hyb.warp.ballot", "iib", kOfWarp | kCommunicates},
     {Intrinsic::kWarpSync, "hyb.warp.sync", "vi", kOfWarp | kCommunicates | kOrdersMemory},
     {Intrinsic::kWarpActiveMask, "hyb.warp.active_mask", "i", kOfWarp},
+    {Intrinsic::kWholeGang, "hyb.whole_gang", "bb", kConvergent},
     {Intrinsic::kReportBuffer, "hyb.report_buffer", "g", kPure},
     {Intrinsic::kPrint, "hyb.print", "ipp", kEarly},
     {Intrinsic::kAssertFail, "hyb.assert_fail", "vp", kEarly | kEndsThread},

@@ -50,6 +50,9 @@ enum class Intrinsic : std::uint8_t {
   kWarpSync,        // void hyb.warp.sync(i32 members): orders the members' memory accesses.
   kWarpActiveMask,  // i32 hyb.warp.active_mask(): lanes that are at this call together.
 
+  // i1 (i1 predicate): whether it holds for all the threads that run this in step. Only with PrepareOptions::has_gangs.
+  kWholeGang,  // hyb.whole_gang
+
   // ptr addrspace(1) (): the launch's report buffer (base/abi/report.h).
   kReportBuffer,  // hyb.report_buffer
 

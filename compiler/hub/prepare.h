@@ -23,6 +23,7 @@ struct PrepareOptions {
   bool fused_fma64 = true;
   bool warps_take_turns = false;   // Each runs from one barrier to the next before another starts, as on a processor.
   bool schedules_threads = false;  // The device lets any thread of a block wait for any other, as CUDA does.
+  bool has_gangs = false;          // Threads are lanes of vectors, and a branch is cheaper if all go one way.
   // The math functions that the back end lowers itself, by full name: "hyb.math.exp.f32". None if empty.
   std::function<bool(std::string_view)> keeps_math;
   // Those that it lowers only for calls with the `afn` flag, which may be loose.

@@ -97,6 +97,7 @@ absl::StatusOr<DeviceCode> Generate(llvm::Module& module, const Signature&, cons
       .fused_fma32 = target.fuses_fma(),
       .fused_fma64 = target.fuses_fma(),
       .warps_take_turns = true,
+      .has_gangs = true,
       .keeps_math = [&](std::string_view name) { return math::HasVectorMath(name, target.isa()); }};
   HYB_ASSIGN_OR_RETURN(hub::Prepared prepared, hub::Prepare(module, options, run));
 

@@ -109,7 +109,7 @@ class Versioner {
     expander_.disableCanonicalMode();
   }
 
-  void Run() {
+  void Run(bool has_gangs) {
     auto* latch = llvm::dyn_cast<llvm::BranchInst>(loop_.getLoopLatch()->getTerminator());
     if (latch == nullptr || !HasCounter()) return;
     llvm::BranchInst* choice = CopyLoop();
@@ -123,7 +123,12 @@ class Versioner {
         if (Prove(check->getArgOperand(0), last)) check->eraseFromParent();
       }
     }
-    for (const auto& [index, moving] : indices_) MakeCounter(*index, *moving);
+    if (has_gangs) {
+      // A gang's indices are best left as the sum of a scalar and of a vector that does not change.
+      guard_ = Emit(builder_, Intrinsic::kWholeGang, {guard_});
+    } else {
+      for (const auto& [index, moving] : indices_) MakeCounter(*index, *moving);
+    }
     choice->setCondition(guard_);
   }
 
@@ -282,7 +287,7 @@ absl::Status HoistChecks(Unit& unit) {
   }
   auto& evolution = analyses.getResult<llvm::ScalarEvolutionAnalysis>(unit.kernel);
   for (llvm::Loop* loop : outer_first) {
-    if (IsCandidate(*loop)) Versioner(*loop, loops, dominators, evolution).Run();
+    if (IsCandidate(*loop)) Versioner(*loop, loops, dominators, evolution).Run(unit.options.has_gangs);
   }
   return absl::OkStatus();
 }

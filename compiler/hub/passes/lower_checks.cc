@@ -53,8 +53,10 @@ absl::Status LowerChecks(Unit& unit) {
   llvm::PHINode* status = builder.CreatePHI(builder.getPtrTy(), checks.size());
   llvm::PHINode* fault = builder.CreatePHI(builder.getInt32Ty(), checks.size());
   constexpr llvm::AtomicOrdering kRelaxed = llvm::AtomicOrdering::Monotonic;
-  builder.CreateAtomicCmpXchg(builder.CreateAddrSpaceCast(status, builder.getPtrTy(kGlobalSpace)), builder.getInt32(0),
-                              fault, llvm::Align(4), kRelaxed, kRelaxed);
+  builder
+      .CreateAtomicCmpXchg(builder.CreateAddrSpaceCast(status, builder.getPtrTy(kGlobalSpace)), builder.getInt32(0),
+                           fault, llvm::Align(4), kRelaxed, kRelaxed)
+      ->setMetadata(kRecordsFault, llvm::MDNode::get(context, {}));
   builder.CreateRetVoid();
 
   llvm::MDNode* likely = llvm::MDBuilder(context).createLikelyBranchWeights();

@@ -25,6 +25,10 @@ void NormalizeAttributes(llvm::Function& function) {
   function.setConvergent();  // Until it is inlined, any function may hide a barrier.
   for (llvm::CallInst* call : Collect<llvm::CallInst>(function)) {
     if (const std::optional<Intrinsic> intrinsic = IntrinsicOf(*call)) {
+      if (intrinsic == Intrinsic::kWholeGang) {  // It is not a source's to ask.
+        Replace(*call, call->getArgOperand(0));
+        continue;
+      }
       Declare(*function.getParent(), *intrinsic);
       // A front end may say of a shuffle that all lanes make it in step. Equal ones in a row are then one.
       const bool shareable = intrinsic == Intrinsic::kWarpShuffle && call->doesNotAccessMemory();

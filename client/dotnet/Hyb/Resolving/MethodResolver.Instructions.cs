@@ -11,9 +11,19 @@ internal sealed partial class MethodResolver
 {
     private static readonly Dictionary<string, Type> Suffixes = new()
     {
-        ["i1"] = typeof(sbyte), ["u1"] = typeof(byte), ["i2"] = typeof(short), ["u2"] = typeof(ushort),
-        ["i4"] = typeof(int), ["u4"] = typeof(uint), ["i8"] = typeof(long), ["u8"] = typeof(ulong),
-        ["i"] = typeof(long), ["u"] = typeof(ulong), ["r4"] = typeof(float), ["r8"] = typeof(double), ["r"] = typeof(double),
+        ["i1"] = typeof(sbyte),
+        ["u1"] = typeof(byte),
+        ["i2"] = typeof(short),
+        ["u2"] = typeof(ushort),
+        ["i4"] = typeof(int),
+        ["u4"] = typeof(uint),
+        ["i8"] = typeof(long),
+        ["u8"] = typeof(ulong),
+        ["i"] = typeof(long),
+        ["u"] = typeof(ulong),
+        ["r4"] = typeof(float),
+        ["r8"] = typeof(double),
+        ["r"] = typeof(double),
     };
 
     /// <summary>The operand of that prefix, or true for one that has none; null if the instruction lacks it.</summary>

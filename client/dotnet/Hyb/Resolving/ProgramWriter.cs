@@ -12,9 +12,20 @@ internal sealed class ProgramWriter(Resolver resolver, Effects effects)
 {
     private static readonly Dictionary<Type, string> Numbers = new()
     {
-        [typeof(sbyte)] = "I1", [typeof(byte)] = "U1", [typeof(bool)] = "U1", [typeof(short)] = "I2", [typeof(ushort)] = "U2",
-        [typeof(char)] = "U2", [typeof(int)] = "I4", [typeof(uint)] = "U4", [typeof(long)] = "I8", [typeof(nint)] = "I8",
-        [typeof(ulong)] = "U8", [typeof(nuint)] = "U8", [typeof(float)] = "R4", [typeof(double)] = "R8",
+        [typeof(sbyte)] = "I1",
+        [typeof(byte)] = "U1",
+        [typeof(bool)] = "U1",
+        [typeof(short)] = "I2",
+        [typeof(ushort)] = "U2",
+        [typeof(char)] = "U2",
+        [typeof(int)] = "I4",
+        [typeof(uint)] = "U4",
+        [typeof(long)] = "I8",
+        [typeof(nint)] = "I8",
+        [typeof(ulong)] = "U8",
+        [typeof(nuint)] = "U8",
+        [typeof(float)] = "R4",
+        [typeof(double)] = "R8",
     };
 
     private readonly ProgramTables tables = resolver.Tables;

@@ -79,7 +79,7 @@ internal static class Spans<T>
 
     public static ref T GetItem(ref ReadOnlySpan<T> self, int index) => ref Element(ref MemoryMarshal.GetReference(self), self.Length, index);
 
-    public static void Clear(ref Span<T> self) => self.Fill(default!);
+    public static void Clear(ref Span<T> self) => Fill(ref self, default!);
 
     public static void Fill(ref Span<T> self, T value)
     {
@@ -88,9 +88,9 @@ internal static class Spans<T>
 
     public static void CopyTo(ref Span<T> self, Span<T> to) => ((ReadOnlySpan<T>)self).CopyTo(to);
 
-    public static void CopyTo(ref ReadOnlySpan<T> self, Span<T> to)
+    public static void CopyTo(ref ReadOnlySpan<T> self, Span<T> destination)
     {
-        if (!self.TryCopyTo(to)) throw new ArgumentException("Destination is too short.", "destination");
+        if (!self.TryCopyTo(destination)) throw new ArgumentException("Destination is too short.", nameof(destination));
     }
 
     public static bool TryCopyTo(ref Span<T> self, Span<T> to) => ((ReadOnlySpan<T>)self).TryCopyTo(to);

@@ -15,7 +15,11 @@ internal static class MathIntrinsics
         "Acos Acosh Asin Asinh Atan Atanh Atan2 Cbrt CopySign Cos Cosh Exp Floor Log Log2 Log10 Pow Sin Sinh Sqrt Tan Tanh"
             .Split(' ').ToDictionary(name => name, name => name.ToLowerInvariant()))
     {
-        ["Abs"] = "fabs", ["Ceiling"] = "ceil", ["FusedMultiplyAdd"] = "fma", ["Round"] = "rint", ["Truncate"] = "trunc",
+        ["Abs"] = "fabs",
+        ["Ceiling"] = "ceil",
+        ["FusedMultiplyAdd"] = "fma",
+        ["Round"] = "rint",
+        ["Truncate"] = "trunc",
     };
 
     public static string? NameOf(MemberInfo member)

@@ -44,10 +44,10 @@ internal static class Strings
     }
 
     // A string's layout.
-    private sealed class Chars
+    private sealed class Chars(int length, char first)
     {
-        public int Length = 0;
-        public char First = '\0';
+        public int Length = length;
+        public char First = first;
     }
 }
 

@@ -57,7 +57,7 @@ llvm::Value* LoadRunsOfLanes(Gang& gang, llvm::Type* type, const llvm::Value* po
 // atomics.cc. An atomicrmw or a cmpxchg; gives the vector of old values.
 llvm::Value* EmitAtomic(Gang& gang, const llvm::Instruction& atomic);
 
-// warp.cc. A shuffle, ballot or active mask, for a gang that is one warp.
+// warp.cc. A shuffle, ballot or active mask, for a gang that is one warp; or the vote of any gang.
 Lowered EmitWarpOperation(Gang& gang, const llvm::CallInst& call);
 
 }  // namespace hyb::back::simd::gang

@@ -94,7 +94,7 @@ Pattern Patterns::Derive(const llvm::Instruction& instruction) const {
   if (intrinsic == hub::Intrinsic::kWarpBallot) {
     return uniform(instruction.getOperand(0)) ? Uniform(instruction) : varying;
   }
-  if (HasUniformOperands(instruction)) return Uniform(instruction);
+  if (intrinsic == hub::Intrinsic::kWholeGang || HasUniformOperands(instruction)) return Uniform(instruction);
   if (!IsIndex(instruction.getType()) || instruction.mayReadOrWriteMemory()) return varying;
 
   unsigned guesses = 0;

@@ -60,12 +60,19 @@ Lowered Ballot(Gang& gang, const Value* members, const Value* predicate) {
   return {.vector = builder.CreateAnd(gang.Splat(votes), gang.Vector(members))};
 }
 
+Lowered WholeGang(Gang& gang, const Value* predicate) {
+  llvm::IRBuilder<>& builder = gang.builder();
+  const LaneSet against = Intersection(builder, gang.mask(), Complement(builder, LanesWhere(gang, predicate)));
+  return {.bases = {builder.CreateNot(Any(builder, against))}};
+}
+
 }  // namespace
 
 Lowered EmitWarpOperation(Gang& gang, const llvm::CallInst& call) {
   const std::optional<hub::Intrinsic> intrinsic = hub::IntrinsicOf(call);
   if (intrinsic == hub::Intrinsic::kWarpShuffle) return Shuffle(gang, call.getArgOperand(1), call.getArgOperand(2));
   if (intrinsic == hub::Intrinsic::kWarpBallot) return Ballot(gang, call.getArgOperand(0), call.getArgOperand(1));
+  if (intrinsic == hub::Intrinsic::kWholeGang) return WholeGang(gang, call.getArgOperand(0));
   return {.bases = {gang.mask().bits}};
 }
 

@@ -7,6 +7,7 @@
 #include "compiler/back/simd/passes/passes.h"
 #include "compiler/back/simd/passes/row_walks.h"
 #include "compiler/back/simd/passes/thread_analysis.h"
+#include "compiler/hub/checks.h"
 #include "compiler/hub/guarded_load.h"
 #include "compiler/hub/intrinsic_table.h"
 #include "compiler/hub/intrinsics.h"
@@ -146,7 +147,7 @@ absl::Status ChooseGangs(Unit& unit) {
     warps |= hub::HasTrait(instruction, hub::kWarpWide);
     barriers |= intrinsic == hub::Intrinsic::kBarrier;
     locks |= SpinsOnLock(instruction, analysis.loops);
-    signals |= instruction.isAtomic() || instruction.isVolatile();
+    signals |= (instruction.isAtomic() && !instruction.hasMetadata(hub::kRecordsFault)) || instruction.isVolatile();
   }
 
   if (warps) {
