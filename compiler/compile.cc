@@ -15,7 +15,6 @@
 #include "compiler/front_ends.h"
 #include "compiler/hub/blocks/blocks.h"
 #include "compiler/hub/check/instrument.h"
-#include "compiler/hub/waits/named_barriers.h"
 
 namespace hyb::compiler {
 namespace {
@@ -42,10 +41,7 @@ absl::StatusOr<DeviceCode> Lower(const Job& job, bool moves_shared) {
     HYB_ASSIGN_OR_RETURN(check_plan, hub::check::Instrument(*module, signature));
   }
   HYB_ASSIGN_OR_RETURN(DeviceCode code, FromHub(*module, signature, job));
-  if (check_plan) {
-    check_plan->has_named_barriers = module->getNamedMetadata(hub::kHasNamedBarriers) != nullptr;
-    std::get<CpuProperties>(code.properties).check_plan = abi::check::Encode(*check_plan);
-  }
+  if (check_plan) std::get<CpuProperties>(code.properties).check_plan = abi::check::Encode(*check_plan);
   if (const std::optional<abi::block_memory::Plan> plan = hub::blocks::PlanOf(*module)) {
     if (plan->shared_alignment != 0) code.static_shared_bytes = plan->shared_bytes;
     if (job.form == ImageForm::kLoadable) abi::block_memory::Prepend(*plan, code.image);

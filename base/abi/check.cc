@@ -50,7 +50,8 @@ struct Reader {
 
 void Transfer(auto& plan, auto& stream) {
   const auto fields = [&](auto&... each) { (stream(each), ...); };
-  fields(plan.barriers, plan.argument_bytes, plan.granule, plan.blocks_alike, plan.has_phases, plan.has_named_barriers);
+  fields(plan.barriers, plan.argument_bytes, plan.granule, plan.blocks_alike, plan.has_phases, plan.maps_shared_memory,
+         plan.header_at);
   stream.Count(plan.objects);
   for (auto& object : plan.objects) fields(object.kind, object.bytes, object.name, object.unwatched);
   stream.Count(plan.sites);

@@ -32,6 +32,8 @@ struct Site {
   bool is_volatile = false;
   bool updates = false;  // It is atomic, and reads what it replaces.
   bool copies = false;   // It moves a run of bytes, which may hold padding, and not one value.
+
+  bool stores_value() const { return writes && !updates && !copies; }
 };
 
 struct Plan {
@@ -44,7 +46,8 @@ struct Plan {
   bool blocks_alike = false;  // All access shared memory and synchronise in the very same way.
   // A block is run once for each stretch between barriers of the grid or the cluster, and others may write its memory.
   bool has_phases = false;
-  bool has_named_barriers = false;  // The checker does not see what they order.
+  bool maps_shared_memory = false;  // It may reach that of other blocks, which the block_memory::Header places.
+  std::uint32_t header_at = 0;      // In the arguments.
 };
 
 std::string Encode(const Plan& plan);
@@ -98,6 +101,21 @@ using WarpCall = void(std::uint32_t thread, std::uint32_t site, std::uint32_t me
                       std::uint32_t orders_memory);
 inline constexpr std::string_view kWarp = "hyb_check_warp";
 
-inline constexpr std::string_view kImports[] = {kAccess, kPlace, kArrive, kPass, kWarp};
+// One lane calls the first once its warp has come to a named barrier, for which 0 `threads` are the whole block. Each
+// lane calls the second after a wait at one.
+using NamedArriveCall = void(std::uint32_t thread, std::uint32_t number, std::uint32_t threads, std::uint32_t waits);
+inline constexpr std::string_view kNamedArrive = "hyb_check_named_arrive";
+using NamedLeaveCall = void(std::uint32_t thread, std::uint32_t number);
+inline constexpr std::string_view kNamedLeave = "hyb_check_named_leave";
+
+// These stand round each call of the heap's allocator, with the block that it is to free and the one that it has given.
+// An address of 0 is none.
+using HeapEnterCall = void(std::uint32_t thread, std::uint64_t freed);
+inline constexpr std::string_view kHeapEnter = "hyb_check_heap_enter";
+using HeapLeaveCall = void(std::uint32_t thread, std::uint64_t given, std::uint64_t bytes);
+inline constexpr std::string_view kHeapLeave = "hyb_check_heap_leave";
+
+inline constexpr std::string_view kImports[] = {kAccess,      kPlace,      kArrive,    kPass,     kWarp,
+                                                kNamedArrive, kNamedLeave, kHeapEnter, kHeapLeave};
 
 }  // namespace hyb::abi::check

@@ -351,6 +351,16 @@ class LoopBuilder {
     GoOnAt(PlaceOf(callee));
   }
 
+  Value* Marked(Value* address, const AllocaInst& local) {
+    if (module_.getNamedMetadata(kFrameVariable) == nullptr) return address;
+    const auto mark = module_.getOrInsertFunction(kFrameVariable, b_.getPtrTy(), b_.getPtrTy(), b_.getInt64Ty());
+    llvm::CallInst* call =
+        b_.CreateCall(mark, {address, b_.getInt64(*local.getAllocationSize(module_.getDataLayout()))});
+    call->addFnAttr(llvm::Attribute::get(b_.getContext(), kFrameVariable, local.getName()));
+    call->addFnAttr(llvm::Attribute::NoMerge);
+    return call;
+  }
+
   void Connect(const Body& body) {
     // Each use works the address out anew, so that none has to be saved.
     for (const auto& [local, offset] : body.locals) {
@@ -360,7 +370,7 @@ class LoopBuilder {
         if (auto* phi = llvm::dyn_cast<llvm::PHINode>(user)) user = phi->getIncomingBlock(use)->getTerminator();
         b_.SetInsertPoint(user);
         Value*& address = addresses[user];
-        if (address == nullptr) address = InFrame(offset);
+        if (address == nullptr) address = Marked(InFrame(offset), *local);
         use.set(address);
       }
       local->eraseFromParent();
@@ -424,6 +434,8 @@ class LoopBuilder {
 
 }  // namespace
 
+void WantFrameVariablesMarked(llvm::Module& module) { module.getOrInsertNamedMetadata(kFrameVariable); }
+
 Function* TurnIntoLoop(llvm::ArrayRef<Function*> component, Optimizer& optimizer) {
   for (Function* function : component) {
     CopyStructParameters(*function);
@@ -447,6 +459,7 @@ void PlaceStacks(Function& kernel) {
       llvm::IRBuilder<> builder(&kernel.getEntryBlock().front());
       stack = builder.CreateAlloca(llvm::ArrayType::get(builder.getInt8Ty(), number(0)), nullptr, "stack");
       stack->setAlignment(llvm::Align(number(1)));
+      stack->setMetadata(kRecurses, llvm::MDNode::get(kernel.getContext(), {}));
     }
     kernel.addFnAttr(kRecurses);
     passes::Replace(*call, stack);

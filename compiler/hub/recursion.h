@@ -12,8 +12,13 @@ namespace hyb::hub {
 // The module flag that says how many bytes a stack has. Without it, abi::kDefaultStackBytes.
 inline constexpr llvm::StringLiteral kStackBytesFlag = "hyb.stack_bytes";
 
-// The attribute of a kernel that has a stack.
+// The attribute of a kernel that has a stack, and the metadata of that stack.
 inline constexpr llvm::StringLiteral kRecurses = "hyb.recurses";
+
+// ptr (ptr address, i64 bytes) gives the address of a variable in a frame, whose name is the call's attribute of this
+// name. There are such calls only in a module that has asked for them, and whoever asked removes them.
+inline constexpr llvm::StringLiteral kFrameVariable = "hyb.frame_variable";
+void WantFrameVariablesMarked(llvm::Module& module);
 
 // `component` has functions that call each other, and no other with a body. Afterwards each only calls a new function,
 // which is returned, and that calls none.

@@ -96,6 +96,54 @@ TEST(CheckerAndCalls, FollowsRecursionAndTheHeap) {
               OneError(10, HasSubstr("buffer 'in'")));
 }
 
+TEST(CheckerAndCalls, EachBlockOfTheHeapIsAnObject) {
+  const auto check = [](std::string_view use) {
+    return CheckCuda(
+        fmt::format("volatile int* p = (int*) malloc(12); for (int i = 0; i < 3; ++i) p[i] = i;\n{}", use));
+  };
+  ExpectSound(check("out[t] = p[2]; free((void*) p); p = new int[9]; p[8] = 1; delete[] p;"));
+  EXPECT_THAT(
+      check("p[3] = 1;").errors,
+      OneError(2, HasSubstr("out-of-bounds write of 4 bytes at offset 12 of a block of the heap, which has 12")));
+  EXPECT_THAT(check("out[t] = p[-1];").errors, OneError(2, HasSubstr("offset -4 of a block of the heap")));
+  EXPECT_THAT(check("free((void*) p); out[t] = p[1];").errors, OneError(2, HasSubstr("use after free: read")));
+}
+
+TEST(CheckerAndCalls, ABlockOfTheHeapOutlastsItsLaunch) {
+  const Context context = Connect(TestServer("cpu"));
+  const Module module = context.Compile({.text = R"(__device__ int* kept;
+                                                    __global__ void make() { kept = new int[5]; }
+                                                    __global__ void use(int i) { kept[i] = 1; })",
+                                         .check = true});
+  const auto use = [&](int index) {
+    module["use"]({.grid = 1, .block = 1}, index);
+    context.Synchronize();
+  };
+  module["make"]({.grid = 1, .block = 1});
+  use(4);
+  EXPECT_THAT(Thrown([&] { use(5); }).value().what(), OneError(3, HasSubstr("offset 20 of a block of the heap")));
+}
+
+TEST(CheckerAndCalls, EachVariableOfARecursionIsAnObject) {
+  constexpr std::string_view kWalk = R"(#line 9
+    __device__ int walk(int n, int* parent, int own, int before, int after) {
+      int cells[3] = {}, rest[3] = {};
+      cells[own] = rest[n % 3] = n;
+      parent[before] = n;
+      const int below = n == 0 ? 0 : walk(n - 1, cells, own, before, after) + walk(0, rest, 0, 0, 0);
+      parent[after] += below;
+      return cells[1] + rest[2];
+    })";
+  const auto check = [&](std::string_view indices) {
+    return CheckCuda(fmt::format("out[t] = walk(t % 5, out + t % 8, {});", indices), {.grid = 1, .block = 8}, kWalk);
+  };
+  ExpectSound(check("in[2], in[2], in[2]"));
+  const auto overrun = HasSubstr("offset 12 of private memory 'cells', which has 12 bytes");
+  EXPECT_THAT(check("in[3], in[2], in[2]").errors, OneError(11, overrun));
+  EXPECT_THAT(check("in[2], in[3], in[2]").errors, OneError(12, overrun));
+  EXPECT_THAT(check("in[2], in[2], in[3]").errors, AllOf(At(14), overrun));
+}
+
 TEST(Checker, FollowsAnAddressThatCameAsBytes) {
   const Context context = Connect(TestServer("cpu"));
   const Kernel kernel =
@@ -142,7 +190,7 @@ TEST(Checker, FollowsABlockAcrossBarriersOfTheGridAndTheCluster) {
   EXPECT_THAT(check("a[t / 2] = t;").errors, OneError(4, HasSubstr("race on shared memory 'a'")));
 }
 
-TEST(Checker, TrustsANamedBarrierButNotTheIndicesRoundIt) {
+TEST(Checker, ANamedBarrierOrdersOnlyItsOwnWarps) {
   const auto check = [](int threads, int mirror) {
     return CheckCuda(
         fmt::format("__shared__ int a[64]; a[t] = t; __barrier_sync_count(1 + t / {0}, {0});\n"
@@ -152,6 +200,66 @@ TEST(Checker, TrustsANamedBarrierButNotTheIndicesRoundIt) {
   ExpectSound(check(32, 31));
   ExpectSound(check(64, 63));
   EXPECT_THAT(check(32, 64).errors, OneError(2, HasSubstr("out-of-bounds")));
+  EXPECT_THAT(check(32, 32).errors, HasSubstr("race on shared memory 'a'"));
+}
+
+TEST(Checker, FollowsAProducerAndAConsumer) {
+  const auto check = [](std::string_view produce, std::string_view consume) {
+    return CheckCuda(fmt::format(R"(__shared__ int a[32]; if (t >= 64) return;
+                                    for (int i = 0; i < 3; ++i) if (t < 32) {{ {} }}
+                                    else {{ {} }})",
+                                 produce, consume),
+                     {.grid = 2, .block = 96},
+                     R"(#define BAR(what, number) asm volatile("bar." #what " " #number ", 64;" ::: "memory");)");
+  };
+  const Verdict sound =
+      check("a[t] = i + t; BAR(arrive, 1) BAR(sync, 2)", "BAR(sync, 1) out[t] = a[63 - t]; BAR(arrive, 2)");
+  ExpectSound(sound);
+  EXPECT_EQ(sound.out.at(32), 2 + 31);
+  const auto race = HasSubstr("race on shared memory 'a'");
+  EXPECT_THAT(check("BAR(arrive, 1) a[t] = i; BAR(sync, 2)", "BAR(sync, 1) out[t] = a[63 - t]; BAR(arrive, 2)").errors,
+              race);
+  EXPECT_THAT(check("a[t] = i; BAR(arrive, 1) BAR(sync, 2)", "BAR(sync, 1) BAR(arrive, 2) out[t] = a[63 - t];").errors,
+              race);
+}
+
+TEST(Checker, NamedBarriersOrderThroughOtherWarpsAndWithTheBlocks) {
+  constexpr std::string_view kBar =
+      R"(#define BAR(what, number) asm volatile("bar." #what " " #number ", 64;" ::: "memory");)";
+  ExpectSound(CheckCuda(R"(__shared__ int a[32];
+                           if (t < 32) { a[t] = t; BAR(arrive, 1) }
+                           else if (t < 64) { BAR(sync, 1) BAR(arrive, 2) }
+                           else { BAR(sync, 2) out[t - 64] = a[t - 64]; })",
+                        {.grid = 1, .block = 96}, kBar));
+  const auto paired = [&](std::string_view first) {
+    return CheckCuda(
+        fmt::format("__shared__ int a[32]; if (t < 32) {{ {} }} else {{ __syncthreads(); out[t] = a[t - 32]; }}",
+                    first),
+        {.grid = 1, .block = 64}, kBar);
+  };
+  ExpectSound(paired("a[t] = t; BAR(arrive, 0)"));
+  EXPECT_THAT(paired("BAR(arrive, 0) a[t] = t;").errors, HasSubstr("race on shared memory 'a'"));
+}
+
+TEST(Checker, NamesRacesAndOverrunsBetweenTheBlocksOfACluster) {
+  const auto check = [](std::string_view between) {
+    return CheckCuda(fmt::format(R"(__shared__ int a[16]; auto c = this_cluster(); a[t] = t; c.sync();
+                                    int* other = c.map_shared_rank(a, c.block_rank() ^ 1); {}
+                                    c.sync(); out[blockIdx.x * 16 + t] = a[t];)",
+                                 between),
+                     {.grid = 4, .block = 16, .cluster = 2},
+                     "#include <cooperative_groups.h>\nusing namespace cooperative_groups;");
+  };
+  const Verdict sound = check("atomicAdd(other, 1); atomicAdd(a, 1); c.sync(); other[t] += 100;");
+  ExpectSound(sound);
+  EXPECT_EQ(sound.out.at(48), 132);
+  const auto race = AllOf(At(2), HasSubstr("race on shared memory 'a': no barrier of the cluster"));
+  EXPECT_THAT(check("a[t] = other[t] + 1;").errors, race);
+  EXPECT_THAT(check("a[t] = 0; __syncthreads(); atomicAdd(&other[t], 1);").errors, race);
+  EXPECT_THAT(check("c.map_shared_rank(a, 0)[t] = blockIdx.x;").errors, race);
+  EXPECT_THAT(check("other[t / 2] = t;").errors, OneError(2, HasSubstr("race on shared memory 'a'")));
+  EXPECT_THAT(check("other[t + 1] = t;").errors, OneError(2, HasSubstr("offset 64 of shared memory 'a'")));
+  EXPECT_THAT(check("c.map_shared_rank(a, 2)[t] = t;").errors, OneError(2, HasSubstr("rank 2, but the cluster has 2")));
 }
 
 TEST(Checker, APointerStaysWithItsOwnObject) {

@@ -4,10 +4,13 @@
 #include <csetjmp>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string_view>
 #include <vector>
 
 #include "backends/cpu/check/block_log.h"
+#include "backends/cpu/check/cluster_shadow.h"
+#include "backends/cpu/check/heap_blocks.h"
 #include "backends/cpu/check/shared_shadow.h"
 #include "backends/cpu/check/synchronization.h"
 
@@ -26,7 +29,8 @@ inline constexpr std::uint64_t kMaxErrors = 1 << 20;
 
 class BlockChecker {
  public:
-  BlockChecker(const abi::check::Plan& plan, const Layout& layout, const Shape& shape);
+  // `clusters` is null unless the kernel maps shared memory.
+  BlockChecker(const abi::check::Plan& plan, const Layout& layout, const Shape& shape, Clusters* clusters);
   BlockChecker(const BlockChecker&) = delete;
   BlockChecker& operator=(const BlockChecker&) = delete;
 
@@ -45,13 +49,24 @@ class BlockChecker {
 
   void Tell();  // Puts abi::check::SharedMemory after the arguments.
   bool Judge(Access& access);
-  bool Locate(Access& access) const;
+  bool JudgeUntraced(Access& access);
+  bool JudgeInHeap(const Access& access, const HeapBlock& block);
+  bool JudgeMapped(Access& access, const Clusters::Mapped& mapped);
+  bool IsSound(const Access& access, bool inside);
+  bool FitsItsObject(const Access& access) const;
+  void Record(const Access& access, std::uint32_t owner);
+  void Locate(Access& access, bool only_shared = false) const;
+  std::string Describe(const Access& access, std::string_view object) const;
   void ReportUnsound(const Access& access, bool inside);
 
   const Layout& layout_;
   BlockLog log_;
   Synchronization order_;
   SharedShadow shadow_;
+  Clusters* clusters_;
+  Clusters::Member member_;
+  std::map<std::uint32_t, SharedShadow> mapped_shadows_;  // By owner: this block's accesses to the memory of others.
+  std::vector<bool> in_allocator_;                        // By thread.
   std::vector<std::vector<std::uint64_t>> places_;  // By object, and then by thread; empty if the kernel does not tell.
   std::vector<std::byte> arguments_;
   bool trusted_ = false;

@@ -4,9 +4,11 @@
 #include <atomic>
 #include <cstring>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "backends/cpu/check/block_checker.h"
+#include "backends/cpu/check/heap_blocks.h"
 #include "backends/cpu/check/live_buffers.h"
 
 namespace hyb::backends::cpu::check {
@@ -28,6 +30,7 @@ struct CheckedDispatch::State {
   const abi::check::Plan& plan;
   const Shape shape;
   Layout layout;
+  std::optional<Clusters> clusters;
   std::atomic<std::uint64_t> errors = 0;
 
   std::mutex mutex;
@@ -51,6 +54,7 @@ CheckedDispatch::CheckedDispatch(const abi::check::Plan& plan, const Dispatch& d
   layout.dynamic_shared_bytes = dispatch.dynamic_shared_bytes;
   arguments.assign(dispatch.arguments.begin(), dispatch.arguments.end());
   arguments.resize(abi::check::SharedMemoryAt(slots));
+  if (plan.maps_shared_memory) state_->clusters.emplace(plan, arguments);
   const auto trace = [&](std::uint32_t slot, const LiveBuffer::Range& buffer, std::uint64_t offset) {
     const Extent extent = {offset, buffer.bytes};
     std::memcpy(&arguments[slots * kSlotBytes + slot * sizeof(Extent)], &extent, sizeof(extent));
@@ -61,7 +65,10 @@ CheckedDispatch::CheckedDispatch(const abi::check::Plan& plan, const Dispatch& d
   for (std::uint32_t slot = 0; slot < slots; ++slot) {
     std::uint64_t address = 0;
     std::memcpy(&address, &arguments[slot * kSlotBytes], sizeof(address));
-    if (const auto found = LiveBuffer::Find(address, 0)) trace(slot, *found, address - found->start);
+    std::optional<LiveBuffer::Range> found = LiveBuffer::Find(address, 0);
+    if (const std::optional<HeapBlock> block = NearestHeapBlock(address); block && block->Holds(address, 0))
+      found = {block->start, block->freed ? 0 : block->bytes};
+    if (found) trace(slot, *found, address - found->start);
   }
   for (const BoundBuffer& bound : dispatch.buffers) {
     if (bound.slot % kSlotBytes != 0) continue;  // In a packed struct, and so untraced.
@@ -80,7 +87,10 @@ void CheckedDispatch::Run(abi::cpu::Entry& entry, const abi::cpu::Launch& launch
     entry(&launch, arguments, shared, scratch, block[0], block[0] + 1, block[1], block[2]);
   };
   for (; block[0] < first[0] + blocks && state.errors <= kMaxErrors; ++block[0]) {
-    if (!checker || checker->worn()) checker = std::make_unique<BlockChecker>(state.plan, state.layout, state.shape);
+    if (!checker || checker->worn()) {
+      checker = std::make_unique<BlockChecker>(state.plan, state.layout, state.shape,
+                                               state.clusters ? &*state.clusters : nullptr);
+    }
     checker->Check(block, run);
     if (checker->log().findings().empty()) continue;
     state.errors += checker->log().errors();

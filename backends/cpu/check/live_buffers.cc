@@ -4,6 +4,8 @@
 #include <map>
 #include <mutex>
 
+#include "backends/cpu/check/heap_blocks.h"
+
 namespace hyb::backends::cpu::check {
 namespace {
 
@@ -25,6 +27,7 @@ LiveBuffer::LiveBuffer(const void* start, std::uint64_t bytes) : address_(reinte
 }
 
 LiveBuffer::~LiveBuffer() {
+  ForgetHeap(address_);
   const std::lock_guard lock(TheRegistry().mutex);
   TheRegistry().sizes.erase(address_);
 }

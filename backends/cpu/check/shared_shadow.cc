@@ -63,7 +63,7 @@ void SharedShadow::Record(const Access& access) {
     if (site.writes) Compare(cell.reads, touch, access, index);
     (site.writes ? cell.writes : cell.reads).Add(touch);
   }
-  if (log_.plan().has_phases) return;
+  if (log_.plan().has_phases || log_.plan().maps_shared_memory) return;
   // A struct's padding is never written.
   if (unwritten == 0 || (site.writes && !site.updates) || (site.copies && unwritten < count)) return;
   log_.Report({Problem::kUnwritten, access.site}, access.thread, [&] {
@@ -76,12 +76,11 @@ void SharedShadow::ReportRace(const Touch& earlier, const Access& access, std::s
   const Site& first = log_.plan().sites[earlier.site];
   const Site& second = log_.plan().sites[access.site];
   const bool one_warp = InOneWarp(earlier.thread, access.thread);
-  if ((first.atomic && second.atomic) || log_.plan().has_named_barriers) return;
-  if (one_warp && order_.HaveSynchronized(earlier.thread, earlier.moment.time, access.thread)) return;
+  if (first.atomic && second.atomic) return;
+  if (order_.HaveSynchronized(earlier.thread, earlier.moment.time, access.thread)) return;
 
-  const auto stores_value = [](const Site& site) { return site.writes && !site.updates && !site.copies; };
   std::string_view excuse;
-  if (stores_value(first) && stores_value(second) && earlier.value == access.value) {
+  if (first.stores_value() && second.stores_value() && earlier.value == access.value) {
     excuse = " (both write the same value)";
   } else if (one_warp && (first.is_volatile || second.is_volatile ||
                           order_.HaveMet(earlier.thread, earlier.moment.time, access.thread))) {

@@ -15,6 +15,7 @@ Synchronization::Synchronization(BlockLog& log)
 void Synchronization::StartBlock() {
   first_epoch_ += barriers_.size() + 1;
   barriers_.clear();
+  named_.StartBlock();
   std::ranges::fill(threads_, Thread{first_epoch_});
   std::ranges::fill(passes_, 0);
 }
@@ -68,6 +69,14 @@ void Synchronization::Meet(std::uint32_t thread, std::uint32_t site, std::uint32
   const std::uint32_t time = ++times_[thread / kWarpSize];
   warp.met.Meet(present | ~existing, time);
   if (orders_memory) warp.synchronized.Meet(present | ~existing, time);
+}
+
+void Synchronization::ArriveNamed(std::uint32_t thread, std::uint32_t number, std::uint32_t threads, bool waits) {
+  const std::uint32_t warp = thread / kWarpSize;
+  const std::uint32_t time = ++times_[warp];
+  named_.Arrive(warp, time, number, threads == 0 ? warps_.size() : threads / kWarpSize, waits);
+  warps_[warp].met.Meet(~0U, time);
+  if (waits) warps_[warp].synchronized.Meet(~0U, time);
 }
 
 bool Synchronization::worn() const { return std::max(first_epoch_, std::ranges::max(times_)) > 1U << 30; }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backends/cpu/check/block_log.h"
+#include "backends/cpu/check/named_barriers.h"
 #include "backends/cpu/check/warp_order.h"
 
 namespace hyb::backends::cpu::check {
@@ -27,14 +28,18 @@ class Synchronization {
   void Arrive(std::uint32_t thread, std::uint32_t site);
   void Pass(std::uint32_t thread, std::uint32_t site) { ++passes_[site * threads_.size() + thread]; }
   void Meet(std::uint32_t thread, std::uint32_t site, std::uint32_t members, std::uint32_t present, bool orders_memory);
+  void ArriveNamed(std::uint32_t thread, std::uint32_t number, std::uint32_t threads, bool waits);
+  void LeaveNamed(std::uint32_t thread, std::uint32_t number) { named_.Leave(thread / kWarpSize, number); }
 
   std::uint32_t first_epoch() const { return first_epoch_; }  // The block's.
   Moment Now(std::uint32_t thread) const { return {threads_[thread].epoch, times_[thread / kWarpSize]}; }
 
-  // Of two threads in one warp and epoch: whether they have met since `time` at a __syncwarp, or at any operation.
+  // Of two threads in one epoch: whether a __syncwarp or named barriers have ordered them since `time`.
   bool HaveSynchronized(std::uint32_t earlier, std::uint32_t time, std::uint32_t later) const {
+    if (earlier / kWarpSize != later / kWarpSize) return named_.Orders(earlier / kWarpSize, time, later / kWarpSize);
     return warps_[later / kWarpSize].synchronized.Orders(earlier % kWarpSize, time, later % kWarpSize);
   }
+  // Of two in one warp: whether they have met at any operation.
   bool HaveMet(std::uint32_t earlier, std::uint32_t time, std::uint32_t later) const {
     return warps_[later / kWarpSize].met.Orders(earlier % kWarpSize, time, later % kWarpSize);
   }
@@ -65,6 +70,7 @@ class Synchronization {
   std::uint32_t first_epoch_ = 0;
   std::vector<Thread> threads_;
   std::vector<Warp> warps_;
+  NamedBarriers named_;
   std::vector<std::uint32_t> times_;   // By warp.
   std::vector<Arrival> barriers_;      // The first arrival at the end of each of the block's epochs.
   std::vector<std::uint32_t> passes_;  // By barrier and thread.

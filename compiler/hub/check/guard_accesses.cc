@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "compiler/hub/blocks/calls.h"
 #include "compiler/hub/check/access.h"
 #include "compiler/hub/check/instrument.h"
 #include "compiler/hub/check/origins.h"
@@ -12,6 +13,7 @@
 #include "compiler/hub/check/steps.h"
 #include "compiler/hub/intrinsics.h"
 #include "compiler/hub/passes/passes.h"
+#include "compiler/hub/recursion.h"
 
 namespace hyb::hub::check {
 namespace {
@@ -185,10 +187,15 @@ void GuardAccesses(Probes& probes, const Signature& signature) {
   std::erase_if(synchronizations, [](const llvm::CallInst* call) { return !IsCheckerCall(*call); });
   Origins origins(probes, signature);
   probes.plan().granule = kMaxGranule;
+  // The map that quiet reads look at does not outlast a phase, nor has it the writes of other blocks. And a barrier
+  // that warps may only arrive at ends no epoch.
+  const bool none_quiet =
+      probes.plan().has_phases || probes.plan().maps_shared_memory || MayArriveAtBlockBarrier(probes.kernel());
   for (llvm::Instruction* instruction : accesses) {
-    // The map that quiet reads look at does not outlast a phase.
-    Guard(probes, origins, *instruction, probes.plan().has_phases || contested.contains(instruction)).Emit();
+    Guard(probes, origins, *instruction, none_quiet || contested.contains(instruction)).Emit();
   }
+  for (llvm::CallInst* mark : blocks::CallsTo(kFrameVariable, probes.kernel()))
+    passes::Replace(*mark, mark->getArgOperand(0));
   if (!probes.plan().blocks_alike) return;
   for (llvm::CallInst* call : llvm::reverse(synchronizations)) SkipUnlessWatched(*call, probes, origins);
 }

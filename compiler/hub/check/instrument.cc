@@ -5,10 +5,12 @@
 #include <optional>
 #include <utility>
 
+#include "compiler/hub/blocks/blocks.h"
 #include "compiler/hub/blocks/calls.h"
 #include "compiler/hub/check/steps.h"
 #include "compiler/hub/intrinsics.h"
 #include "compiler/hub/passes/passes.h"
+#include "compiler/hub/recursion.h"
 
 namespace hyb::hub::check {
 namespace {
@@ -26,6 +28,8 @@ absl::Status OfPrepare(Checking& checking) {
 
 absl::Status Hold(Checking& checking) {
   HoldAccesses(checking.unit.module);
+  MarkHeapCalls(checking.unit.module);
+  WantFrameVariablesMarked(checking.unit.module);
   return absl::OkStatus();
 }
 
@@ -41,10 +45,15 @@ absl::Status StartProbes(Checking& checking) {
   for (llvm::BasicBlock& block : kernel) block.getTerminator()->setMetadata(llvm::LLVMContext::MD_loop, nullptr);
   const bool has_phases = !blocks::CallsTo(blocks::kGridBarrier, kernel).empty() ||
                           !blocks::CallsTo(blocks::kClusterBarrier, kernel).empty();
-  const bool blocks_alike = !has_phases && BlocksAreAlike(kernel);
+  const bool maps = !blocks::CallsTo(blocks::kClusterMap, kernel).empty();
+  const bool blocks_alike = !has_phases && !maps && !HasNamedBarriers(kernel) && BlocksAreAlike(kernel);
   abi::check::Plan& plan = checking.probes.emplace(kernel).plan();
   plan.blocks_alike = blocks_alike;
   plan.has_phases = has_phases;
+  if (const auto memory = blocks::PlanOf(checking.unit.module); memory && maps) {
+    plan.maps_shared_memory = true;
+    plan.header_at = memory->header_at;
+  }
   return absl::OkStatus();
 }
 
@@ -69,7 +78,9 @@ constexpr Pass<Checking> kPasses[] = {
     {"probes", StartProbes, {.sets_state = true}},
     {"barriers", Watch<WatchBarriers>},  // Before the others: the barriers' sites have the lowest numbers.
     {"warps", Watch<WatchWarpOperations>},
+    {"named-barriers", Watch<WatchNamedBarriers>},  // After the warps, as it adds a ballot.
     {"accesses", Guard},
+    {"heap", Watch<WatchHeap>},  // Last: no block may skip these probes.
 };
 
 }  // namespace

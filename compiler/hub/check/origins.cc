@@ -3,6 +3,7 @@
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/CaptureTracking.h>
 #include <llvm/Analysis/Utils/Local.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
 
 #include <algorithm>
@@ -10,8 +11,10 @@
 #include <string>
 #include <utility>
 
+#include "compiler/hub/blocks/calls.h"
 #include "compiler/hub/intrinsics.h"
 #include "compiler/hub/passes/passes.h"
+#include "compiler/hub/recursion.h"
 
 namespace hyb::hub::check {
 namespace {
@@ -22,9 +25,14 @@ using abi::check::Object;
 
 constexpr llvm::Value* Origin::* kParts[] = {&Origin::object, &Origin::offset, &Origin::room};
 
+// Origins take three times a stack's room, and a thread's private memory has a limit.
+constexpr std::uint64_t kMaxStackWithOrigins = 96 << 10;
+
 // "tile" for clang's "_ZZ4blurPfE4tile" and "tile.i", and for a shader's "shared.tile".
 std::string SourceName(const llvm::Value& variable) {
-  const std::string demangled = llvm::demangle(variable.getName());
+  const auto* mark = llvm::dyn_cast<llvm::CallInst>(&variable);
+  const std::string demangled =
+      llvm::demangle(mark != nullptr ? mark->getFnAttr(kFrameVariable).getValueAsString() : variable.getName());
   llvm::StringRef name = demangled;
   if (name.contains("::")) name = name.rsplit("::").second;
   if (llvm::isa<llvm::GlobalVariable>(variable)) name.consume_front("shared.");
@@ -67,6 +75,7 @@ void NamePointers(const Type& type, std::uint64_t offset, const std::string& pat
 Origins::Origins(Probes& probes, const Signature& signature) : probes_(probes), builder_(probes.kernel().getContext()) {
   AddBuffers(signature);
   AddOwnObjects();
+  AddSavedOrigins();
   std::vector<llvm::Instruction*> pointers;
   for (llvm::BasicBlock* block : llvm::ReversePostOrderTraversal(&probes.kernel())) {
     for (llvm::Instruction& instruction : *block) {
@@ -86,6 +95,7 @@ Origins::Origins(Probes& probes, const Signature& signature) : probes_(probes), 
       }
     }
   }
+  SaveOrigins();
   if (any_untraced_) TellPlaces();
 }
 
@@ -178,8 +188,59 @@ Origin Origins::Derive(llvm::Instruction& pointer) {
   if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&pointer); load != nullptr && load->getAlign() >= kSlotBytes) {
     const Origin slot = Of(load->getPointerOperand());
     if (slot.object == Of(arguments_).object) return OfArgument(slot.offset);
+    if (SavedOriginsFor(load->getPointerOperand()) == nullptr) return Untraced(&pointer);
+    for (const auto [index, part] : llvm::enumerate(kParts))
+      origin.*part = builder_.CreateLoad((slot.*part)->getType(), SavedPart(load->getPointerOperand(), index));
+    return origin;
   }
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&pointer);
+  if (call != nullptr && call->getCalledOperand()->getName() == kFrameVariable) return OfFrameVariable(*call);
   return Untraced(&pointer);
+}
+
+Origin Origins::OfFrameVariable(const llvm::CallInst& mark) {
+  std::vector<Object>& objects = probes_.plan().objects;
+  auto* bytes = llvm::cast<llvm::ConstantInt>(mark.getArgOperand(1));
+  objects.push_back({Object::Kind::kPrivate, bytes->getZExtValue(), Describe("private memory", mark)});
+  return {builder_.getInt32(objects.size() - 1), builder_.getInt64(0), bytes};
+}
+
+void Origins::AddSavedOrigins() {
+  for (llvm::AllocaInst* stack : passes::Collect<llvm::AllocaInst>(probes_.kernel())) {
+    if (!stack->hasMetadata(kRecurses)) continue;
+    const std::uint64_t bytes = *stack->getAllocationSize(stack->getDataLayout());
+    if (bytes > kMaxStackWithOrigins) continue;
+    builder_.SetInsertPoint(stack);
+    const std::uint64_t words = std::size(kParts) * DivideRoundingUp(bytes, kSlotBytes);
+    llvm::AllocaInst* saved = builder_.CreateAlloca(llvm::ArrayType::get(builder_.getInt64Ty(), words));
+    saved_origins_[stack] = saved;
+    origins_[saved] = {};
+  }
+}
+
+// The source's own variables in a stack are behind marks, so these are the accesses of calls and returns.
+llvm::AllocaInst* Origins::SavedOriginsFor(llvm::Value* address) const {
+  if (saved_origins_.empty()) return nullptr;
+  llvm::SmallVector<const llvm::Value*> objects;
+  llvm::getUnderlyingObjects(address, objects, nullptr, 0);
+  return objects.size() == 1 ? saved_origins_.lookup(objects.front()) : nullptr;
+}
+
+llvm::Value* Origins::SavedPart(llvm::Value* address, std::size_t part) {
+  llvm::Value* start = builder_.CreateMul(Of(address).offset, builder_.getInt64(std::size(kParts)));
+  return builder_.CreatePtrAdd(SavedOriginsFor(address),
+                               builder_.CreateAdd(start, builder_.getInt64(part * kSlotBytes)));
+}
+
+void Origins::SaveOrigins() {
+  for (llvm::StoreInst* store : passes::Collect<llvm::StoreInst>(probes_.kernel())) {
+    llvm::Value* address = store->getPointerOperand();
+    if (!store->getValueOperand()->getType()->isPointerTy() || SavedOriginsFor(address) == nullptr) continue;
+    builder_.SetInsertPoint(store);
+    const Origin origin = Of(store->getValueOperand());
+    for (const auto [index, part] : llvm::enumerate(kParts))
+      builder_.CreateStore(origin.*part, SavedPart(address, index));
+  }
 }
 
 Origin Origins::OfArgument(llvm::Value* offset) {
@@ -204,14 +265,22 @@ Origin Origins::Untraced(llvm::Value* pointer) {
 
 void Origins::TellPlaces() {
   llvm::Instruction* start = llvm::cast<llvm::Instruction>(probes_.thread())->getNextNode();
+  // The checker remembers nothing from one phase to the next.
+  std::vector<llvm::CallInst*> stops = blocks::CallsTo(blocks::kGridBarrier, probes_.kernel());
+  llvm::append_range(stops, blocks::CallsTo(blocks::kClusterBarrier, probes_.kernel()));
   for (llvm::Value* object : own_objects_) {
     auto* variable = llvm::dyn_cast<llvm::AllocaInst>(object);
     const bool hidden = variable != nullptr ? !llvm::PointerMayBeCaptured(variable, true, true) : object == arguments_;
     if (hidden) continue;
-    builder_.SetInsertPoint(variable != nullptr ? variable->getNextNode() : start);
-    llvm::Value* address = builder_.CreateAddrSpaceCast(object, builder_.getPtrTy());
-    probes_.Call(builder_, abi::check::kPlace,
-                 {Of(object).object, builder_.CreatePtrToInt(address, builder_.getInt64Ty())});
+    const auto tell = [&](llvm::Instruction* before) {
+      builder_.SetInsertPoint(before);
+      llvm::Value* address = builder_.CreateAddrSpaceCast(object, builder_.getPtrTy());
+      probes_.Call(builder_, abi::check::kPlace,
+                   {Of(object).object, builder_.CreatePtrToInt(address, builder_.getInt64Ty())});
+    };
+    tell(variable != nullptr ? variable->getNextNode() : start);
+    if (variable != nullptr && !variable->isStaticAlloca()) continue;
+    for (llvm::CallInst* stop : stops) tell(stop->getNextNode());
   }
 }
 

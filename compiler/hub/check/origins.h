@@ -33,6 +33,11 @@ class Origins {
   void AddOwnObjects();
   Origin Derive(llvm::Instruction& pointer);
   Origin OfArgument(llvm::Value* offset);
+  Origin OfFrameVariable(const llvm::CallInst& mark);
+  llvm::AllocaInst* SavedOriginsFor(llvm::Value* address) const;
+  llvm::Value* SavedPart(llvm::Value* address, std::size_t part);
+  void AddSavedOrigins();
+  void SaveOrigins();
   Origin Untraced(llvm::Value* pointer);
   void TellPlaces();
 
@@ -41,6 +46,8 @@ class Origins {
   llvm::GlobalVariable* arguments_ = nullptr;
   std::vector<llvm::Value*> own_objects_;
   llvm::DenseMap<llvm::Value*, Origin> origins_;
+  // For a recursion's stack: an origin for each eight bytes of it, where a frame may keep a pointer during a call.
+  llvm::DenseMap<const llvm::Value*, llvm::AllocaInst*> saved_origins_;
   bool any_untraced_ = false;
 };
 

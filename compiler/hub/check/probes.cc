@@ -1,6 +1,7 @@
 #include "compiler/hub/check/probes.h"
 
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include <utility>
 
@@ -36,6 +37,12 @@ llvm::Value* Probes::Call(llvm::IRBuilderBase& builder, std::string_view functio
   llvm::CallInst* call = builder.CreateCall(kernel_.getParent()->getOrInsertFunction(function, type), all);
   call->setAttributes(llvm::AttributeList::get(builder.getContext(), llvm::AttributeList::FunctionIndex, attributes));
   return call;
+}
+
+void Probes::ChooseFirstOf(llvm::IRBuilderBase& builder, llvm::Value* lanes) {
+  llvm::Value* first = builder.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, lanes, builder.getFalse());
+  llvm::Value* is_first = builder.CreateICmpEQ(builder.CreateAnd(thread_, kWarpSize - 1), first);
+  builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(is_first, builder.GetInsertPoint(), /*Unreachable=*/false));
 }
 
 }  // namespace hyb::hub::check

@@ -25,6 +25,9 @@ class Probes {
   // Calls the checker's `function` with the thread and then `arguments`.
   llvm::Value* Call(llvm::IRBuilderBase& builder, std::string_view function, llvm::ArrayRef<llvm::Value*> arguments);
 
+  // Puts `builder` where only the first of a warp's `lanes` runs.
+  void ChooseFirstOf(llvm::IRBuilderBase& builder, llvm::Value* lanes);
+
  private:
   llvm::Function& kernel_;
   llvm::Value* thread_ = nullptr;

@@ -12,6 +12,10 @@ namespace hyb::hub::check {
 void HoldAccesses(llvm::Module& module);
 void ReleaseAccesses(llvm::Module& module);
 
+// Before inlining: marks the calls of the heap's allocator. After WatchHeap, the checker hears of them instead.
+void MarkHeapCalls(llvm::Module& module);
+void WatchHeap(Probes& probes);
+
 // Whether the blocks of a launch are sure to access shared memory and synchronise in the very same way.
 bool BlocksAreAlike(llvm::Function& kernel);
 
@@ -20,6 +24,13 @@ void WatchBarriers(Probes& probes);
 
 // Afterwards it hears of the lanes that meet at each warp operation.
 void WatchWarpOperations(Probes& probes);
+
+// Whether it has any barrier for a part of a block, and whether such a one may stand in for the block's own.
+bool HasNamedBarriers(llvm::Function& kernel);
+bool MayArriveAtBlockBarrier(llvm::Function& kernel);
+
+// Afterwards it hears of each warp that arrives at one of those, or leaves it.
+void WatchNamedBarriers(Probes& probes);
 
 // Afterwards an access that is out of bounds or misaligned is reported and left out, and the checker hears of every
 // access to shared memory that might race or read what is unwritten.

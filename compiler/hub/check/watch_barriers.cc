@@ -57,6 +57,7 @@ llvm::BasicBlock* JoinAfter(const llvm::CallInst& barrier, const llvm::Dominator
 }  // namespace
 
 void WatchBarriers(Probes& probes) {
+  if (MayArriveAtBlockBarrier(probes.kernel())) return;  // Then each counts as a named one.
   const llvm::DominatorTree dominators(probes.kernel());
   const llvm::PostDominatorTree post_dominators(probes.kernel());
   for (llvm::CallInst* call : passes::Collect<llvm::CallInst>(probes.kernel())) {

@@ -1,5 +1,3 @@
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
-
 #include "compiler/hub/check/steps.h"
 #include "compiler/hub/intrinsic_table.h"
 #include "compiler/hub/intrinsics.h"
@@ -29,9 +27,7 @@ void WatchWarpOperations(Probes& probes) {
     llvm::IRBuilder<> builder(call);
     llvm::Value* members = call->getArgOperand(0);
     llvm::Value* present = LanesAtTheSameKind(builder, *call);
-    llvm::Value* first = builder.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, present, builder.getFalse());
-    llvm::Value* is_first = builder.CreateICmpEQ(builder.CreateAnd(probes.thread(), kWarpSize - 1), first);
-    builder.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(is_first, call, /*Unreachable=*/false));
+    probes.ChooseFirstOf(builder, present);
     probes.Call(builder, abi::check::kWarp,
                 {probes.AddSite(*call), members, present, builder.getInt32(HasTrait(*call, kOrdersMemory) ? 1 : 0)});
   }

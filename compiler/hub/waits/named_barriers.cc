@@ -171,7 +171,6 @@ void LowerNamedBarriers(llvm::Function& kernel, const Shape& block) {
   }
   const std::vector<CallInst*> syncs = CallsTo(kNamedSync, kernel);
   if (syncs.empty() && arrivals.empty()) return;
-  kernel.getParent()->getOrInsertNamedMetadata(kHasNamedBarriers);
   llvm::GlobalVariable* const words = DeclareWords(kernel, block);
   for (CallInst* sync : syncs) Lower(*sync, /*waits=*/true, *words, block);
   for (CallInst* arrival : arrivals) Lower(*arrival, /*waits=*/false, *words, block);

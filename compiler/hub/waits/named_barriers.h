@@ -14,9 +14,6 @@ inline constexpr unsigned kNamedBarriers = 16;
 inline constexpr llvm::StringLiteral kNamedSync = "hyb.named_barrier.sync";
 inline constexpr llvm::StringLiteral kNamedArrive = "hyb.named_barrier.arrive";
 
-// Prepare gives a module this named metadata if it has lowered any to a wait.
-inline constexpr llvm::StringLiteral kHasNamedBarriers = "hyb.has_named_barriers";
-
 inline bool IsNamedBarrier(llvm::StringRef callee) { return callee == kNamedSync || callee == kNamedArrive; }
 
 void EmitNamedBarrier(llvm::IRBuilderBase& builder, llvm::StringRef kind, llvm::Value* number, llvm::Value* threads);

@@ -98,8 +98,11 @@ __HYB_DEVICE bool Claim(unsigned first, unsigned end) {
   return at >= end;
 }
 
-// `alignment` is a power of two.
-__HYB_DEVICE void* Allocate(size_t bytes, size_t alignment = sizeof(Header)) {
+// The checker knows these two by their labels. `alignment` is a power of two.
+__HYB_DEVICE void* Allocate(size_t bytes, size_t alignment = sizeof(Header)) __asm__("__hyb_allocate");
+__HYB_DEVICE void Free(void* block) __asm__("__hyb_free");
+
+__HYB_DEVICE void* Allocate(size_t bytes, size_t alignment) {
   if (alignment < sizeof(Header)) alignment = sizeof(Header);
   if (bytes >= Bytes() || alignment >= Bytes()) return nullptr;
   const unsigned total = Granules();
