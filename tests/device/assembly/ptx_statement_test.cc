@@ -178,7 +178,8 @@ TEST_P(PtxStatement, ConstantsComeFromTemplates) {
 
 TEST_P(PtxStatement, WhatIsNotLoweredIsRefusedIfItCanBeReached) {
   if (device().kind == "cuda") GTEST_SKIP() << "a CUDA device has all of PTX";
-  for (const auto& [text, name] : {std::pair("vmad.u32.u32.u32 %0, %0, %0, %0;", "vmad.u32.u32.u32"),
+  for (const auto& [text, name] : {std::pair("vadd4.u32.u32.u32 %0, %0.b8000, %0, %0;", "vadd4"),
+                                   {"add.s32 %0, %0, -%0;", "operand"},
                                    {"add.odd.u32 %0, %0, %0;", "add.odd.u32"},
                                    {"add.u32 %0, %0, %0, %0;", "add.u32"},
                                    {"add.u32 %0, (;", "add.u32"},

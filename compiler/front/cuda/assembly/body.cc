@@ -106,7 +106,7 @@ Value* Body::Read(const Operand& operand, Type type, bool keeps_pointer) {
                                 operand.kind)) {
     value = ReadNumber(operand, type);
   }
-  if (value == nullptr || (operand.negated && type != kPredicate)) {
+  if (value == nullptr || operand.minus || (operand.negated && type != kPredicate)) {
     Fail("a PTX operand of another kind than its instruction takes");
     return llvm::Constant::getNullValue(word);
   }
@@ -118,7 +118,7 @@ Value* Body::Read(const Operand& operand, Type type, bool keeps_pointer) {
 void Body::Write(const Operand& operand, Value* value, bool is_signed) {
   if (operand.name == "_") return;
   llvm::AllocaInst* cell = FindRegister(operand.name);
-  if (cell == nullptr || operand.negated) {
+  if (cell == nullptr || operand.negated || operand.minus) {
     return Fail(operand.name.empty() ? "a PTX result that is not a register"
                                      : fmt::format("the PTX register '{}' from outside this asm", operand.name));
   }

@@ -128,7 +128,13 @@ class Parser {
     return left;
   }
 
-  Operand ParseScalar() { return AtName() || Peek() == "!" ? ParseName() : ParseNumber(); }
+  Operand ParseScalar() {
+    if (AtName() || Peek() == "!") return ParseName();
+    const std::size_t start = next_;
+    if (Take("-") && AtName()) return {.name = Next(), .minus = true};
+    next_ = start;
+    return ParseNumber();
+  }
 
   Operand ParseOperand() {
     Operand operand;

@@ -24,6 +24,7 @@ struct Operand {
   Kind kind = Kind::kName;
   std::string name;
   bool negated = false;    // !p
+  bool minus = false;      // -r, which only vmad takes.
   std::uint64_t bits = 0;  // Of a number.
   std::vector<Operand> parts;
 };

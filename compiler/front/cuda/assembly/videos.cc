@@ -17,18 +17,33 @@ Value* PartOf(Builder& b, Value* word, Type part, unsigned index) {
   return b.CreateIntCast(Unpack(b, word, part.bits, index), b.getInt64Ty(), part.is_signed());
 }
 
-// Of `a`, `a.h1` or `a.b3`.
-Value* ReadSelected(Instruction& in, std::size_t index, Type type) {
-  Operand operand = in.Use(index);
-  const llvm::StringRef selector = llvm::StringRef(operand.name).take_back(3);
-  unsigned place = 0;
-  if (llvm::is_contained({".b0", ".b1", ".b2", ".b3", ".h0", ".h1"}, selector)) {
-    type = type.WithBits(selector[1] == 'b' ? 8 : 16);
-    place = selector[2] - '0';
-    operand.name.resize(operand.name.size() - 3);
+// An operand such as `a`, `a.h1` or `a.b3210`.
+struct Selected {
+  Selected(Instruction& in, std::size_t index) : whole(in.Use(index)) {
+    const auto [name, selector] = llvm::StringRef(in.Use(index).name).rsplit('.');
+    if (selector.size() < 2 || !llvm::is_contained({'b', 'h'}, selector.front())) return;
+    bits = selector.front() == 'b' ? 8 : 16;
+    for (const char digit : llvm::reverse(selector.drop_front())) places.push_back(digit - '0');
+    whole.name = name;
   }
-  return PartOf(in.builder(), in.body().Read(operand, kU32), type, place);
-}
+
+  bool IsWithin(unsigned total_bits) const {
+    return llvm::all_of(places, [&](unsigned place) { return place < total_bits / bits; });
+  }
+
+  // Its one part, which may be the word.
+  unsigned OnlyPlace(Instruction& in) const {
+    in.Require(places.size() <= 1 && IsWithin(32));
+    return places.empty() || !IsWithin(32) ? 0 : places.front();
+  }
+  Value* Read(Instruction& in, Type type) const {
+    return PartOf(in.builder(), in.body().Read(whole, kU32), type.WithBits(bits), OnlyPlace(in));
+  }
+
+  Operand whole;
+  unsigned bits = 32;
+  llvm::SmallVector<unsigned> places;  // For the lowest part of the result first.
+};
 
 std::optional<llvm::CmpInst::Predicate> TakeComparison(Instruction& in) {
   using llvm::CmpInst;
@@ -58,41 +73,120 @@ Value* Saturated(Builder& b, Value* x, Type to) {
   return b.CreateBinaryIntrinsic(id::smin, x, b.getInt64(llvm::maxUIntN(to.bits - to.is_signed())));
 }
 
-void Video(Instruction& in) {
-  Builder& b = in.builder();
-  const llvm::StringRef operation = in.opcode().rtrim("24");
-  const unsigned count = operation == in.opcode() ? 1 : in.opcode().back() - '0';
-  const auto comparison = operation == "vset" ? TakeComparison(in) : std::nullopt;
-  const Type result = (comparison ? kU32 : TakeWordType(in)).WithBits(32 / count);
-  const Type types[] = {TakeWordType(in).WithBits(result.bits), TakeWordType(in).WithBits(result.bits)};
-  const llvm::StringRef limit = operation.starts_with("vsh") ? in.TakeOneOf({"clamp", "wrap"}) : "";
-  if (operation.starts_with("vsh")) in.Require(!limit.empty() && types[1] == kU32);
-  const bool saturates = !comparison && operation != "vshl" && in.Take("sat");
-  const bool adds = in.Take("add");
-  // Without .add the last operand fills the parts that a mask leaves out, and masks are refused.
-  Value* sum = adds || count > 1 ? in.Read(3, kU32) : nullptr;
-  llvm::SmallVector<Value*> parts;
-  for (unsigned i = 0; i < count; ++i) {
-    const auto read = [&](std::size_t index) {
-      const Type type = types[index - 1];
-      return count == 1 ? ReadSelected(in, index, type) : PartOf(b, in.Read(index, kU32), type, i);
-    };
-    Value* x = read(1);
-    Value* y = read(2);
-    if (!limit.empty()) y = limit == "wrap" ? b.CreateAnd(y, 31) : b.CreateBinaryIntrinsic(id::umin, y, Number(y, 32));
-    Value* part = comparison ? b.CreateZExt(b.CreateICmp(*comparison, x, y), x->getType()) : Apply(b, operation, x, y);
-    if (saturates) part = Saturated(b, part, result);
-    if (adds) sum = b.CreateAdd(sum, Unpack(b, part, 32, 0));
-    parts.push_back(Unpack(b, part, result.bits, 0));
-  }
-  in.Write(0, adds ? sum : Pack(b, parts));
+// `word`, with `part` in place of its part number `index`.
+Value* Merge(Builder& b, Value* word, Value* part, unsigned bits, unsigned index) {
+  Value* kept = b.CreateAnd(word, ~(llvm::maxUIntN(bits) << index * bits) & llvm::maxUIntN(32));
+  return b.CreateOr(kept, b.CreateShl(b.CreateZExt(Unpack(b, part, bits, 0), b.getInt32Ty()), index * bits));
 }
 
-constexpr Row kRows[] = {
-    {"vadd", Video},  {"vsub", Video},  {"vabsdiff", Video},  {"vmin", Video},  {"vmax", Video},  {"vset", Video},
-    {"vadd2", Video}, {"vsub2", Video}, {"vabsdiff2", Video}, {"vmin2", Video}, {"vmax2", Video}, {"vset2", Video},
-    {"vadd4", Video}, {"vsub4", Video}, {"vabsdiff4", Video}, {"vmin4", Video}, {"vmax4", Video}, {"vset4", Video},
-    {"vshl", Video},  {"vshr", Video},  {"vavrg2", Video},    {"vavrg4", Video}};
+// What is done to each pair of parts.
+struct Operation {
+  explicit Operation(Instruction& in)
+      : name(in.opcode().rtrim("24")),
+        comparison(name == "vset" ? TakeComparison(in) : std::nullopt),
+        result(comparison ? kU32 : TakeWordType(in)),
+        types{TakeWordType(in), TakeWordType(in)},
+        limit(name.starts_with("vsh") ? in.TakeOneOf({"clamp", "wrap"}) : ""),
+        saturates(!comparison && name != "vshl" && in.Take("sat")) {
+    if (name.starts_with("vsh")) in.Require(!limit.empty() && types[1] == kU32);
+  }
+
+  Value* Of(Builder& b, Value* x, Value* y, unsigned result_bits) const {
+    if (comparison) return b.CreateZExt(b.CreateICmp(*comparison, x, y), x->getType());
+    if (!limit.empty()) y = limit == "wrap" ? b.CreateAnd(y, 31) : b.CreateBinaryIntrinsic(id::umin, y, Number(y, 32));
+    Value* exact = Apply(b, name, x, y);
+    return saturates ? Saturated(b, exact, result.WithBits(result_bits)) : exact;
+  }
+
+  llvm::StringRef name;
+  std::optional<llvm::CmpInst::Predicate> comparison;
+  Type result;
+  Type types[2];
+  llvm::StringRef limit;
+  bool saturates;
+};
+
+// The result is combined with the last operand, or replaces a part of it.
+void Scalar(Instruction& in) {
+  Builder& b = in.builder();
+  const Operation operation(in);
+  const Selected target(in, 0);
+  Value* x = Selected(in, 1).Read(in, operation.types[0]);
+  Value* value = operation.Of(b, x, Selected(in, 2).Read(in, operation.types[1]), target.bits);
+  if (!target.places.empty()) {
+    value = Merge(b, in.Read(3, kU32), value, target.bits, target.OnlyPlace(in));
+  } else if (const llvm::StringRef second = in.TakeOneOf({"add", "min", "max"}); !second.empty()) {
+    value = Apply(b, ("v" + second).str(), value, PartOf(b, in.Read(3, kU32), operation.result, 0));
+  }
+  in.body().Write(target.whole, Unpack(b, value, 32, 0), false);
+}
+
+// The parts that the target names are added to the last operand, or replace its own.
+void Packed(Instruction& in) {
+  Builder& b = in.builder();
+  const unsigned count = in.opcode().back() - '0';
+  const unsigned bits = 32 / count;
+  const Operation operation(in);
+  const Selected target(in, 0);
+  const Selected sources[] = {{in, 1}, {in, 2}};
+  const auto fits = [&](const Selected& it) { return it.places.size() == count && it.bits == bits && it.IsWithin(64); };
+  if (!llvm::all_of(sources, [&](const Selected& it) { return it.places.empty() || fits(it); })) return in.Refuse();
+  in.Require(target.places.empty() || (target.bits == bits && target.IsWithin(32)));
+  // Either source may choose among the parts of both.
+  Value* const words[] = {in.body().Read(sources[0].whole, kU32), in.body().Read(sources[1].whole, kU32)};
+  const bool adds = in.Take("add");
+  Value* value = in.Read(3, kU32);
+  for (unsigned i = 0; i < count; ++i) {
+    if (!target.places.empty() && !llvm::is_contained(target.places, i)) continue;
+    const auto read = [&](unsigned source) {
+      const unsigned place = sources[source].places.empty() ? source * count + i : sources[source].places[i];
+      return PartOf(b, words[place / count], operation.types[source].WithBits(bits), place % count);
+    };
+    Value* x = read(0);
+    Value* part = operation.Of(b, x, read(1), bits);
+    value = adds ? b.CreateAdd(value, Unpack(b, part, 32, 0)) : Merge(b, value, part, bits, i);
+  }
+  in.body().Write(target.whole, value, false);
+}
+
+void MultiplyAndAdd(Instruction& in) {
+  Builder& b = in.builder();
+  TakeWordType(in);  // The operands decide whether the result is signed.
+  const Type types[] = {TakeWordType(in), TakeWordType(in)};
+  Selected factors[] = {{in, 1}, {in, 2}};
+  Operand last = in.Use(3);
+  const bool negates = std::exchange(factors[0].whole.minus, false) != std::exchange(factors[1].whole.minus, false);
+  const bool subtracts = std::exchange(last.minus, false);
+  const bool adds_one = in.Take("po");
+  const bool saturates = in.Take("sat");
+  in.Require(negates + subtracts + adds_one <= 1);
+  const bool signed_factor = types[0].is_signed() || types[1].is_signed();
+  const bool is_signed = signed_factor || negates || subtracts;
+
+  Value* x = factors[0].Read(in, types[0]);
+  Value* product = b.CreateMul(x, factors[1].Read(in, types[1]));
+  // Such a product has no bit to spare for a sign, and a quarter of its range is past saturation already.
+  if (saturates && is_signed && !signed_factor)
+    product = b.CreateBinaryIntrinsic(id::umin, product, b.getInt64(1ULL << 62));
+  Value* addend = b.CreateIntCast(in.body().Read(last, kU32), b.getInt64Ty(), is_signed);
+  Value* sum = negates     ? b.CreateSub(addend, product)
+               : subtracts ? b.CreateSub(product, addend)
+                           : b.CreateAdd(b.CreateAdd(product, addend), b.getInt64(adds_one ? 1 : 0));
+  const unsigned scale = in.Take("shr7") ? 7 : in.Take("shr15") ? 15 : 0;
+  sum = is_signed ? b.CreateAShr(sum, scale) : b.CreateLShr(sum, scale);
+  if (saturates) {
+    sum = is_signed ? Saturated(b, sum, {Type::Kind::kSigned})
+                    : b.CreateBinaryIntrinsic(id::umin, sum, b.getInt64(llvm::maxUIntN(32)));
+  }
+  in.Write(0, Unpack(b, sum, 32, 0));
+}
+
+constexpr Row kRows[] = {{"vadd", Scalar},      {"vsub", Scalar},   {"vabsdiff", Scalar},    {"vmin", Scalar},
+                         {"vmax", Scalar},      {"vset", Scalar},   {"vadd2", Packed},       {"vsub2", Packed},
+                         {"vabsdiff2", Packed}, {"vmin2", Packed},  {"vmax2", Packed},       {"vset2", Packed},
+                         {"vadd4", Packed},     {"vsub4", Packed},  {"vabsdiff4", Packed},   {"vmin4", Packed},
+                         {"vmax4", Packed},     {"vset4", Packed},  {"vshl", Scalar},        {"vshr", Scalar},
+                         {"vavrg2", Packed},    {"vavrg4", Packed}, {"vmad", MultiplyAndAdd}};
 
 }  // namespace
 
