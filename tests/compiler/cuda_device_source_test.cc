@@ -128,6 +128,7 @@ __global__ void f(float* out, std::int64_t n, uint m, const half* h, const __nv_
 TEST_F(DeviceSource, TheToolkitsLibrariesAreNoObstacle) {
   const Source source{.main = {"main.cu", R"(#include <cooperative_groups.h>
 #include <cuda_fp8.h>
+#include <curand_kernel.h>
 #include <mma.h>
 #include <thrust/device_vector.h>
 #include <cub/cub.cuh>
@@ -146,7 +147,7 @@ __device__ float Total(float x) {
   Scan(more[threadIdx.x / 32]).InclusiveSum(x, x);
   return Reduce(storage).Sum(x) + bias;
 }
-__global__ void __cluster_dims__(2, 1, 1) f(float* out, const half* a, const __nv_fp8_e8m0* small) {
+__global__ void __cluster_dims__(2, 1, 1) f(float* out, const half* a, const __nv_fp8_e8m0* small, curandStateSobol32* unknown) {
   wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> tile;
   wmma::load_matrix_sync(tile, a, 16);
   unsigned lane;
@@ -158,7 +159,7 @@ int main() { thrust::device_vector<float> out(1); })"}};
   ASSERT_NO_FATAL_FAILURE(Prepare(source, "f"));
   ASSERT_EQ(entry().signature.variables.size(), 1);
   EXPECT_EQ(entry().signature.variables[0].name, "bias");
-  EXPECT_EQ(entry().signature.parameters.at(2).type.element().kind, Type::Kind::kOpaque);
+  EXPECT_EQ(entry().signature.parameters.at(3).type.element().kind, Type::Kind::kOpaque);
   ExpectNvrtc();
 }
 

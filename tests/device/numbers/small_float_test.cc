@@ -1,9 +1,10 @@
-// The 8-bit floats of cuda_fp8.h, and their cvt in inline PTX.
+// The floats of 8, 6 and 4 bits, and their cvt in inline PTX.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "tests/device/expressions.h"
@@ -90,6 +91,60 @@ TEST_P(SmallFloat, FloatsRoundToEvenAndComeBack) { CheckClasses<float>("float");
 TEST_P(SmallFloat, DoublesAreRoundedOnce) {
   if (device().kind == "cuda") GTEST_SKIP() << "the toolkit gives another NaN from a double";
   CheckClasses<double>("double");
+}
+
+TEST_P(SmallFloat, ThoseOfSixAndFourBitsSaturate) {
+  for (const auto& [name, bits, fraction_bits, least] :
+       {std::tuple("e2m1", 4, 1, 0.5F), {"e2m3", 6, 3, 0.125F}, {"e3m2", 6, 2, 0.0625F}}) {
+    const int sign = 1 << (bits - 1), one = 1 << fraction_bits, width = bits == 4 ? 4 : 8;
+    const auto size = [one, unit = least](int code) {
+      return std::ldexp(unit * static_cast<float>(code % one + (code >= one ? one : 0)), std::max(code / one - 1, 0));
+    };
+    const auto encode = [=](float x, bool nearest = true) {
+      int code = 0;
+      for (; code < sign - 1; ++code) {
+        const float limit = nearest ? (size(code) + size(code + 1)) / 2 : size(code + 1);
+        if (std::abs(x) < limit || (nearest && std::abs(x) == limit && code % 2 == 0)) break;
+      }
+      return code | (std::signbit(x) ? sign : 0);
+    };
+    Operands<float> rows = {{INFINITY, -INFINITY, 1e30}, {NAN, -0.0, 1e-30}};
+    for (int code = 0; code < 2 * sign; ++code) {
+      const float tie = (size(code % sign) + size(code % sign + 1)) / (code < sign ? 2 : -2);
+      rows.push_back({tie, std::nextafter(tie, 0.0F), std::nextafter(tie, 2 * tie)});
+    }
+    const std::string scope = fmt::format(R"(
+      #include <cuda_fp{0}.h>
+      using One = __nv_fp{0}_{1}; using Four = __nv_fp{0}x4_{1};
+      __device__ int truncated(float x) {{ return __nv_cvt_float_to_fp{0}(x, __NV_E{2}M{3}, cudaRoundZero); }}
+      __device__ Four coded(unsigned code) {{ Four x; x.__x = code; return x; }})",
+                                          bits, name, name[1], name[3]);
+    Check<float>({.type = "float", .file_scope = scope}, rows,
+                 {
+                     HYB_EXPRESSION("Four(make_float4(a, b, c, 0)).__x",
+                                    encode(a) | encode(b) << width | encode(c) << 2 * width),
+                     HYB_EXPRESSION("truncated(c)", encode(c, false)),
+                     HYB_EXPRESSION("One(i - 9).__x", encode(i - 9)),
+                     HYB_EXPRESSION(fmt::format("float4(coded(i % {} << {})).w", 2 * sign, 3 * width),
+                                    (i & sign) != 0 ? -size(i % sign) : size(i % sign)),
+                 });
+  }
+}
+
+TEST_P(SmallFloat, AScaleIsAPowerOfTwo) {
+  Operands<float> rows;
+  for (int exponent = -125; exponent <= 127; ++exponent) {
+    const float power = std::ldexp(1.0F, exponent);
+    rows.push_back({power, -std::nextafter(power, 0.0F), std::nextafter(power, INFINITY)});
+  }
+  Check<float>({.type = "float", .file_scope = "#include <cuda_fp8.h>\n"}, rows,
+               {
+                   HYB_EXPRESSION("float(__nv_fp8_e8m0(b))", a),
+                   HYB_EXPRESSION("__nv_fp8x2_e8m0(make_float2(a, c)).__x", (i + 2) | std::min(i + 3, 254) << 8),
+                   HYB_EXPRESSION("__nv_cvt_float_to_e8m0(b, __NV_NOSAT, cudaRoundZero)", i + 1),
+                   HYB_EXPRESSION("__nv_cvt_float_to_e8m0(c, __NV_NOSAT, cudaRoundPosInf)", i + 3),
+                   HYB_EXPRESSION("__nv_fp8_e8m0((1LL << i % 60) + 1).__x", 128 + i % 60),
+               });
 }
 
 TEST_P(SmallFloat, PtxConvertsPairs) {
