@@ -49,6 +49,17 @@ def test_a_program_that_checks_nothing_still_hears_of_refusals_and_faults(folder
     assert re.search(r"hyb: .*main.cu:1.*n == 1", said)
 
 
+def test_a_refusal_names_its_kernel_once(folder, device):
+    build(
+        folder,
+        """__global__ void greedy(int* out) { __shared__ int a[1 << 22]; a[*out] = 1; *out = a[threadIdx.x]; }
+        int main() { greedy<<<1, 1>>>(nullptr); }""",
+    )
+    said = shell("./a.out", HYB_DEVICE=device).err
+    assert "shared memory" in said
+    assert said.count("greedy") == 1
+
+
 def test_files_that_are_compiled_apart_have_one_heap(folder, device):
     (folder / "make.cu").write_text(
         "__global__ void fill(int** cell) { *cell = new int(7); }\nvoid make(int** cell) { fill<<<1, 1>>>(cell); }"

@@ -26,9 +26,17 @@ int Function::most_threads() const {
   return static_cast<int>(bound == 0 ? device_.limits.block_threads : std::min(bound, device_.limits.block_threads));
 }
 
-void Function::Refuse(cudaError_t code, const std::string& reason) const {
-  ReportAndFail(code, fmt::format("kernel {} is refused: {}", kernel_.name(), reason));
+void RefuseKernel(cudaError_t code, const std::string& name, std::string reason) {
+  // The server may have named it already.
+  if (const std::string label = fmt::format("kernel {}: ", name); reason.starts_with(label)) {
+    reason.erase(0, label.size());
+  } else if (reason.starts_with(name + ' ')) {
+    reason.replace(0, name.size(), "it");
+  }
+  ReportAndFail(code, fmt::format("kernel {} is refused: {}", name, reason));
 }
+
+void Function::Refuse(cudaError_t code, const std::string& reason) const { RefuseKernel(code, kernel_.name(), reason); }
 
 KernelResources Function::Prepare(const Sides& block) {
   const std::lock_guard lock(mutex_);

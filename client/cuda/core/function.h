@@ -20,6 +20,9 @@ inline constexpr int kThreadsPerMultiprocessor = 2048;
 inline constexpr int kBlocksPerMultiprocessor = 32;
 
 // Thread-safe.
+// Reports that the kernel `name` is refused, and fails the call with `code`.
+[[noreturn]] void RefuseKernel(cudaError_t code, const std::string& name, std::string reason);
+
 class Function {
  public:
   Function(Kernel kernel, const Device& device) : kernel_(std::move(kernel)), device_(device) {}

@@ -84,10 +84,8 @@ std::shared_ptr<Function> Modules::FindFunction(const void* host) {
   if (kernel == nullptr) kernel = module->FindSymbol(symbol->name);
   if (kernel == nullptr)
     ReportAndFail(cudaErrorInvalidDeviceFunction, "the server has not found the kernel " + symbol->name);
-  if (!kernel->problem.ok()) {
-    ReportAndFail(cudaErrorNoKernelImageForDevice,
-                  fmt::format("kernel {} is refused: {}", kernel->signature.name, Message(kernel->problem)));
-  }
+  if (!kernel->problem.ok())
+    RefuseKernel(cudaErrorNoKernelImageForDevice, kernel->signature.name, Message(kernel->problem));
   if (std::ranges::count(kernel->signature.variables, abi::kHeapVariable, &VariableSlot::name) != 0)
     GiveHeap(Module(module));
   auto function = std::make_shared<Function>(Kernel(module, *kernel), context_.device());

@@ -71,7 +71,7 @@ absl::StatusOr<DeviceCode> Finish(Module module, const std::string& entry, const
   hub::Dump("kernel.ptx", code.image);
   absl::StatusOr<std::string> cubin = Assemble(code.image, device);
   if (absl::IsUnavailable(cubin.status())) return code;
-  if (!cubin.ok()) return Annotate(cubin.status(), signature.name);
+  if (!cubin.ok()) return Annotate(cubin.status(), signature.name + " cannot be assembled");
   if (form == ImageForm::kLoadable) code.image = *std::move(cubin);
   return code;
 }

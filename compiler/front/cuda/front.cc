@@ -34,7 +34,7 @@ absl::StatusOr<Source> ToDeviceSource(const Analysis& analysis, const Entry& ent
   const auto kernel = notes.kernels.find(entry.symbol);
   if (kernel == notes.kernels.end()) return Internal("{} was not analysed for a CUDA device", entry.signature.name);
   if (const std::string& obstacle = kernel->second.obstacle; !obstacle.empty())
-    return Unavailable("NVRTC cannot serve {}, as {}", entry.signature.name, obstacle);
+    return Unavailable("NVRTC cannot compile the kernel, as {}", obstacle);
   Source result = std::move(notes.source);
   ApplyEdits(kernel->second.edits, result);
 

@@ -89,7 +89,8 @@ absl::StatusOr<std::uint32_t> ModuleLoader::Generate(CompileRequest request, con
   if (status.ok()) {
     status = CheckSharedMemory(signature.name(), (*compiled)->code().static_shared_bytes(), 0, device_);
   } else if (!absl::IsUnimplemented(status) && !absl::IsInvalidArgument(status)) {
-    status = Annotate(status, "kernel " + signature.name());  // What the source is to blame for comes with its line.
+    // What the source is to blame for comes with its line.
+    if (!Message(status).starts_with(signature.name() + ' ')) status = Annotate(status, "kernel " + signature.name());
   }
   worker::Load load;
   *load.mutable_error() = proto::ToProto(status);
