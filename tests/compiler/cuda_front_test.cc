@@ -131,13 +131,13 @@ TEST(CudaFront, AMissingHeaderIsAnErrorWhereItCouldMatter) {
 }
 
 TEST(CudaFront, WhatOnlyCudaHasIsRefusedByNameAndLine) {
-  const Source source = Cuda(R"(#include <cub/cub.cuh>
-using Reduce = cub::BlockReduce<int, 64>;
-__global__ void sum(int* out) { *out = Reduce().Sum(*out); }
+  const Source source = Cuda(R"(#include <cudnn.h>
+using State = curandStateMtgp32;
+__global__ void sum(int* out) { *out = sizeof(State); }
 __global__ void child() {}
 __global__ void parent() { child<<<1, 1>>>(); }
 __global__ void timer(long* out) { asm("mov.u64 %0, %globaltimer;" : "=Z"(*out)); })");
-  EXPECT_THAT(ProblemOf(source, "sum"), AllOf(HasSubstr("UNIMPLEMENTED: main.cu:3:"), HasSubstr("CUB")));
+  EXPECT_THAT(ProblemOf(source, "sum"), AllOf(HasSubstr("UNIMPLEMENTED: main.cu:3:"), HasSubstr("cuRAND")));
   EXPECT_THAT(ProblemOf(source, "parent"),
               AllOf(HasSubstr("UNIMPLEMENTED: main.cu:5:"), HasSubstr("dynamic parallelism")));
   EXPECT_THAT(ProblemOf(source, "timer"), AllOf(HasSubstr("UNIMPLEMENTED: main.cu:6:"), HasSubstr("inline assembly")));

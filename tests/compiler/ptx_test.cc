@@ -73,6 +73,37 @@ TEST(PtxFromHub, TexturesAndSurfacesAreNeverTheHardwares) {
   ExpectAssembles(code->image);
 }
 
+TEST(PtxOfLibraries, LibcudacxxTypesGoByValueOnBothRoutes) {
+  const Source source = {.main = {"kernel.cu", R"(
+    #include <cuda/std/array>
+    #include <cuda/std/complex>
+    #include <cuda/std/span>
+    #include <cuda/std/tuple>
+    using namespace cuda::std;
+    __global__ void f(char c, complex<double> z, array<short, 3> a, tuple<char, double, int> t, span<float> out) {
+      out[a[threadIdx.x]] = abs(z * z) + get<1>(t) + c;
+    })"}};
+  EXPECT_EQ(ThroughNvrtc(source, "f").status(), absl::OkStatus());
+  const auto code = ThroughHub(source);
+  ASSERT_TRUE(code.ok()) << code.status();
+  ExpectAssembles(code->image);
+}
+
+TEST(PtxOfLibraries, TorchsTypesGoThroughTheHub) {
+  const Source source = {.main = {"kernel.cu", R"(
+    #include <ATen/ATen.h>
+    #include <THC/THCAtomics.cuh>
+    __global__ void f(at::PackedTensorAccessor64<c10::Half, 2, at::RestrictPtrTraits> x, c10::Half scale) {
+      atomicAdd(&x[blockIdx.x][0], x[blockIdx.x][threadIdx.x] * scale);
+    }
+    __global__ void plain(float* x) { x[C10_WARP_SIZE] = 1; })"}};
+  EXPECT_THAT(Message(ThroughNvrtc(source, "f").status()), HasSubstr("PyTorch"));
+  EXPECT_EQ(ThroughNvrtc(source, "plain").status(), absl::OkStatus());
+  const auto code = ThroughHub(source);
+  ASSERT_TRUE(code.ok()) << code.status();
+  ExpectAssembles(code->image);
+}
+
 TEST(PtxFromHub, AKernelThatItCannotCompileKeepsItsOwnFunctionsAndHeap) {
   const auto source = [](std::string_view table) -> Source {
     return {.main = {"kernel.cu", fmt::format(R"cu(

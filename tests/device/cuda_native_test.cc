@@ -20,44 +20,6 @@ class CudaNative : public DeviceTest {
   }
 };
 
-TEST_P(CudaNative, CubSortsAndScansABlock) {
-  const Kernel kernel = Cuda(R"(
-    #include <cub/cub.cuh>
-    #include <iostream>
-    #include <vector>
-
-    template <int kThreads, int kEach>
-    __global__ void sort_and_sum(int* keys, int* sums) {
-      using Sort = cub::BlockRadixSort<int, kThreads, kEach>;
-      using Scan = cub::BlockScan<int, kThreads>;
-      __shared__ union { typename Sort::TempStorage sort; typename Scan::TempStorage scan; } storage;
-      int own[kEach];
-      cub::LoadDirectBlocked(threadIdx.x, keys, own);
-      Sort(storage.sort).Sort(own);
-      cub::StoreDirectBlocked(threadIdx.x, keys, own);
-      __syncthreads();
-      Scan(storage.scan).InclusiveSum(own, own);
-      cub::StoreDirectBlocked(threadIdx.x, sums, own);
-    }
-
-    int main() {
-      std::vector<int> host(512);
-      int* keys = nullptr;
-      cudaMalloc(&keys, 2 * sizeof(int) * host.size());
-      sort_and_sum<128, 4><<<1, 128>>>(keys, keys + host.size());
-      std::cout << cudaGetErrorString(cudaDeviceSynchronize()) << std::endl;
-    })",
-                             "sort_and_sum<128, 4>");
-  std::vector<int> want(512);
-  for (int i = 0; i < 512; ++i) want[i] = i * 7919 % 1009 - 500;
-  const Buffer<int> keys = context().Upload(want), sums = context().Zeros<int>(want.size());
-  kernel({.grid = {1}, .block = {128}}, keys, sums);
-  std::ranges::sort(want);
-  EXPECT_EQ(keys.Download(), want);
-  std::partial_sum(want.begin(), want.end(), want.begin());
-  EXPECT_EQ(sums.Download(), want);
-}
-
 TEST_P(CudaNative, TensorCoresMultiplyTiles) {
   const Kernel kernel = Cuda(R"(
     #include <cuda_fp16.h>

@@ -163,10 +163,10 @@ TEST_P(NvccDialect, AMissingHeaderOfNoKnownLibraryIsAnError) {
 
 TEST_P(NvccDialect, AKernelThatCannotBeReadIsStillListed) {
   const Module module = Compile({.text = R"(#include <ATen/ATen.h>
-    __global__ void first(at::PackedTensorAccessor64<float, 1> a) {}
+    __global__ void first(at::Tensor a) {}
     __global__ void plain() {})"});
   EXPECT_THAT(module.kernel_names(), ::testing::UnorderedElementsAre("first", "plain"));
-  EXPECT_THAT(ErrorOf([&] { module["first"]; }), IsRefusal(HasSubstr("undeclared identifier 'at'")));
+  EXPECT_THAT(ErrorOf([&] { module["first"]; }), IsRefusal(HasSubstr("'Tensor' in namespace 'at'")));
 }
 
 TEST_P(NvccDialect, AToolkitsOwnHeadersArePassedOver) {

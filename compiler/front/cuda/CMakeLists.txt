@@ -1,6 +1,7 @@
 # How clang is set up. The program that precompiles the prelude shares it with the front end.
 set(setup parse/file_system.cc parse/invocation.cc parse/libraries.cc)
 hyb_library(hyb_front_cuda_setup PCH clang SOURCES ${setup} LINK hyb_base hyb_front_text hyb_shaders hyb::llvm)
+set_source_files_properties(parse/file_system.cc PROPERTIES COMPILE_DEFINITIONS "HYB_TOOLKIT=\"${HYB_TOOLKIT}\"")
 
 # The headers that a C++ library expects of its compiler, so that hyb runs where clang is not installed.
 set(resources ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include)

@@ -22,6 +22,7 @@
 #include "compiler/front/cuda/nvrtc/notes.h"
 #include "compiler/front/cuda/nvrtc/preamble.h"
 #include "compiler/front/cuda/nvrtc/selection.h"
+#include "compiler/front/cuda/parse/libraries.h"
 #include "compiler/front/cuda/parse/outline.h"
 #include "compiler/front/cuda/parse/template_keywords.h"
 #include "compiler/front/cuda/parse/toolkit.h"
@@ -79,6 +80,11 @@ class Analyzer {
     analysis_.log = Warnings();
     analysis_.intermediate = Encode(notes_);
     return std::move(analysis_);
+  }
+
+  // Whether an error counts against any of the kernels that `entry` asks for.
+  bool FindsFaults(std::string_view entry) && {
+    return !AddRoots(entry).ok() || llvm::any_of(roots_, [](const Root& root) { return !root.problem.ok(); });
   }
 
   absl::StatusOr<UnitSymbols> Check() && {
@@ -244,6 +250,7 @@ class Analyzer {
   std::string NvrtcObstacle(const Root& root, const llvm::Function* code) const {
     if (UsesImages(root.reach) || (code != nullptr && HasImageAssembly(*code)))
       return "hyb's textures and surfaces are not the hardware's";
+    if (UsesStandIns(root.reach)) return "it uses PyTorch's types, of which only hyb has a definition";
     if (code != nullptr && SharesWithTheHub(*code)) {
       const std::unique_ptr<llvm::Module> followed = WithCallsFollowed(*code);
       llvm::Function& own = *followed->getFunction(code->getName());
@@ -304,14 +311,30 @@ class Analyzer {
   Analysis analysis_;
 };
 
-absl::StatusOr<std::unique_ptr<TranslationUnit>> ParseAndRepair(Source& source, std::string_view entry,
-                                                                DeviceKind kind) {
+absl::StatusOr<std::unique_ptr<TranslationUnit>> ParseAndRepair(Source& source, std::string_view entry, DeviceKind kind,
+                                                                bool with_cccl = false) {
   // One repair may bring the next to light.
   constexpr int kMaxRounds = 4;
   for (int round = 1;; ++round) {
-    HYB_ASSIGN_OR_RETURN(auto unit, TranslationUnit::Parse(source, entry, kind));
+    HYB_ASSIGN_OR_RETURN(auto unit, TranslationUnit::Parse(source, entry, kind, with_cccl));
     if (round == kMaxRounds || !AddTemplateKeywords(*unit, source)) return unit;
   }
+}
+
+// CCCL takes seconds to read, and many files include it only for their host code.
+absl::StatusOr<std::unique_ptr<TranslationUnit>> ParseWithWhatKernelsNeed(Source& source, std::string_view entry,
+                                                                          DeviceKind kind) {
+  HYB_ASSIGN_OR_RETURN(auto unit, ParseAndRepair(source, entry, kind));
+  const bool lacks_cccl = llvm::any_of(unit->trace().includes, [](const Trace::Include& include) {
+    return !include.found && IsCcclHeader(include.name);
+  });
+  if (!lacks_cccl || !Analyzer(source, *unit, kind, std::nullopt).FindsFaults(entry)) return unit;
+  Source repaired = source;
+  auto fuller = ParseAndRepair(repaired, entry, kind, /*with_cccl=*/true);
+  // NVRTC has a copy of its own, which may be of another version.
+  if (!fuller.ok() && kind == DeviceKind::kCuda) return unit;
+  source = std::move(repaired);
+  return fuller;
 }
 
 absl::StatusOr<Analysis> AnalyzeUnit(Source source, DeviceKind kind, std::string private_suffix) {
@@ -340,7 +363,7 @@ absl::StatusOr<Analysis> Analyze(const Source& submitted, std::string_view entry
     return submitted.unit->linked.empty() ? AnalyzeUnit(submitted, kind, "") : AnalyzeLinked(submitted, kind);
   }
   Source source = WithoutToolkit(submitted);
-  HYB_ASSIGN_OR_RETURN(const auto unit, ParseAndRepair(source, entry, kind));
+  HYB_ASSIGN_OR_RETURN(const auto unit, ParseWithWhatKernelsNeed(source, entry, kind));
   return Analyzer(source, *unit, kind, std::nullopt).Analyze(entry);
 }
 

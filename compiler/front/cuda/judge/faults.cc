@@ -39,6 +39,7 @@ bool SpecializesForAbsentType(const Item& item, std::span<const clang::Token> to
       tokens[item.begin].isNot(clang::tok::kw_template))
     return false;
   const bool of_library = tokens[error + 1].is(clang::tok::coloncolon) ||
+                          tokens[error - 1].is(clang::tok::coloncolon) ||
                           !CudaOnlyLibraryNamed(tokens[error].getIdentifierInfo()->getName()).empty();
   // It stands in the brackets of `struct Name<...>`.
   int depth = 0;

@@ -36,8 +36,9 @@ std::optional<Scalar> ScalarOf(const clang::ASTContext& ast, clang::QualType typ
   if (type->isSpecificBuiltinType(clang::BuiltinType::Double)) return Scalar::kFloat64;
   const clang::RecordDecl* record = type->getAsRecordDecl();
   if (record == nullptr || record->getIdentifier() == nullptr || ast.getTypeSize(type) != 16) return std::nullopt;
-  if (record->getName() == "__half") return Scalar::kFloat16;
-  if (record->getName() == "__nv_bfloat16") return Scalar::kBfloat16;
+  const std::string name = record->getQualifiedNameAsString();
+  if (record->getName() == "__half" || name == "c10::Half") return Scalar::kFloat16;
+  if (record->getName() == "__nv_bfloat16" || name == "c10::BFloat16") return Scalar::kBfloat16;
   return std::nullopt;
 }
 

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "compiler/front/cuda/parse/file_system.h"
 #include "compiler/front/cuda/parse/libraries.h"
 
 namespace hyb::front::cuda {
@@ -147,6 +148,8 @@ class Writer {
         !macros_.insert(&name).second) {
       return;
     }
+    // NVRTC reads its own CCCL.
+    if (preprocessor_.getSourceManager().getFilename(macro->getDefinitionLoc()).starts_with(CcclFolder())) return;
     std::string definition = name.getName().str();
     if (macro->isFunctionLike()) {
       definition +=

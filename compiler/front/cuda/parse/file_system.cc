@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "base/installation.h"
 #include "compiler/front/cuda/parse/embedded.h"
 #include "compiler/front/cuda/parse/libraries.h"
 #include "compiler/front/text/submitted_files.h"
@@ -20,7 +21,7 @@ constexpr llvm::StringLiteral kSystemRoot = "/usr/include";
 
 std::string ClangRoot() { return BuiltInPath("clang/"); }
 
-// The real file system, as far as it lies below kSystemRoot.
+// The real file system, as far as it lies below kSystemRoot, or is CCCL.
 class SystemHeaders final : public llvm::vfs::FileSystem {
  public:
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override {
@@ -56,6 +57,12 @@ class SystemHeaders final : public llvm::vfs::FileSystem {
     path.toVector(normal);
     llvm::sys::path::remove_dots(normal, /*remove_dot_dot=*/true);
     llvm::StringRef below = normal;
+    if (below.consume_front(CcclFolder()) && (below.empty() || below.consume_front("/"))) {
+      static const std::string kToolkit = ProgramFolder().parent_path() / HYB_TOOLKIT / "include";
+      const bool is_cccl = llvm::is_contained({"", "cub", "cuda", "nv", "thrust"}, below.split('/').first);
+      return is_cccl ? std::optional(fmt::format("{}/{}", kToolkit, below.str())) : std::nullopt;
+    }
+    below = normal;
     if (!below.consume_front(kSystemRoot) || !(below.empty() || below.consume_front("/"))) return std::nullopt;
     // What else a host has installed there, a CUDA toolkit above all, must not change what a source means.
     const Library library = LibraryOf(below);
@@ -83,6 +90,8 @@ unsigned CppLibraryVersion() {
 }  // namespace
 
 std::string BuiltInPath(std::string_view name) { return fmt::format("{}{}", hub::kHeaderRoot, name); }
+
+std::string CcclFolder() { return BuiltInPath("cccl"); }
 
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> MakeFileSystem(std::span<const SourceFile> files,
                                                                std::span<const EmbeddedFile> built_in) {

@@ -16,9 +16,12 @@ namespace hyb::front::cuda {
 // Where the file system has the file of hyb's own that #include calls `name`.
 std::string BuiltInPath(std::string_view name);
 
-// Holds `files`, hyb's and clang's headers, `built_in` beside those, and of the real file system only the C and C++
-// libraries' headers. A path of `files` may be absolute, or start with "..". Of two files with one path, the first
-// counts.
+// Where it has the CUB, Thrust and libcu++ of hybcc's toolkit.
+std::string CcclFolder();
+
+// Holds `files`, hyb's and clang's headers, `built_in` beside those, and of the real file system only CCCL and the C
+// and C++ libraries' headers. A path of `files` may be absolute, or start with "..". Of two files with one path, the
+// first counts.
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> MakeFileSystem(std::span<const SourceFile> files,
                                                                std::span<const EmbeddedFile> built_in = {});
 

@@ -125,13 +125,13 @@ std::span<const char* const> DialectOptions() { return kDialect; }
 
 bool HasDefaultStandard(const Source& source) { return StandardOption(source).value_or("") == kDefaultStandard; }
 
-SourceFile JobHeader(const Source& source, DeviceKind kind) {
+SourceFile JobHeader(const Source& source, DeviceKind kind, bool with_cccl) {
   std::string text = "#line 1 \"<command line>\"\n";
   for (const Define& define : source.defines) text += fmt::format("#define {} {}\n", define.name, define.value);
   const int architecture = kind == DeviceKind::kCuda && !source.unit ? 900 : kUnitArchitecture;
   text +=
       fmt::format("#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ {0}\n#define __CUDA_ARCH_LIST__ {0}\n", architecture);
-  if (source.unit) {
+  if (source.unit || with_cccl) {
     text += fmt::format("#include <{}>\n", kUnitPrelude);
   } else if (MentionsStd(source.main) || llvm::any_of(source.headers, MentionsStd)) {
     text += "#include <hyb/cuda/standard_library.h>\n";

@@ -15,7 +15,7 @@ namespace hyb::front::cuda {
 
 // The header that stands before every source.
 inline constexpr std::string_view kPrelude = "hyb/cuda/prelude.h";
-// The one that follows it and the job's macros in a unit of a program.
+// The one that follows it and the job's macros in a unit of a program, and wherever CCCL is read.
 inline constexpr std::string_view kUnitPrelude = "hyb/cuda/program.h";
 // A unit's __CUDA_ARCH__, on every device: CUB puts it in its kernels' names, which the host code holds.
 inline constexpr int kUnitArchitecture = 800;
@@ -30,6 +30,6 @@ absl::StatusOr<std::shared_ptr<clang::CompilerInvocation>> MakeInvocation(const 
 bool HasDefaultStandard(const Source& source);
 
 // What differs from one job to the next, as a header to follow the prelude. There a client's macros cannot disturb it.
-SourceFile JobHeader(const Source& source, DeviceKind kind);
+SourceFile JobHeader(const Source& source, DeviceKind kind, bool with_cccl = false);
 
 }  // namespace hyb::front::cuda

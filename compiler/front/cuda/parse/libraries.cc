@@ -10,10 +10,9 @@ namespace {
 // In these lists, a name that ends in '*' is a prefix. There are few of those, as projects have their own
 // "cuda_utils.h" and "cublas_common.h".
 constexpr llvm::StringLiteral kDeviceHeaders =
-    "cooperative_groups.h cooperative_groups/* cub/* cuComplex.h cuda/std/* cuda/annotated_ptr cuda/atomic "
-    "cuda/barrier cuda/cmath cuda/functional cuda/latch cuda/pipeline cuda/ptx cuda/semaphore cuda/type_traits "
-    "cuda/utility cuda/warp cuda_awbarrier.h cuda_awbarrier_primitives.h cuda_bf16.h cuda_fp16.h cuda_fp4.h "
-    "cuda_fp6.h cuda_fp8.h cuda_pipeline.h cuda_pipeline_primitives.h curand_kernel.h math_constants.h mma.h nv/target";
+    "cooperative_groups.h cooperative_groups/* cub/* cuComplex.h "
+    "cuda_awbarrier.h cuda_awbarrier_primitives.h cuda_bf16.h cuda_fp16.h cuda_fp4.h "
+    "cuda_fp6.h cuda_fp8.h cuda_pipeline.h cuda_pipeline_primitives.h curand_kernel.h math_constants.h mma.h";
 
 constexpr llvm::StringLiteral kHostHeaders =
     "builtin_types.h channel_descriptor.h crt/* cublas.h cublas_api.h cublas_v2.h cublasLt.h cublasXt.h cuda.h "
@@ -49,22 +48,54 @@ constexpr llvm::StringLiteral kSystemHeaders =
     "conio.h direct.h io.h tchar.h windows.h Windows.h "
     "arm_neon.h emmintrin.h immintrin.h intrin.h x86intrin.h xmmintrin.h";
 
+struct StandIn {
+  llvm::StringLiteral own;
+  llvm::StringLiteral headers;
+};
+
+// Each is read only where PyTorch's would be, since projects define the same names for themselves.
+constexpr StandIn kStandIns[] = {
+    {"hyb/torch/types.h", "ATen/* c10/* THC/* torch/*"},
+    {"hyb/torch/atomics.h",
+     "ATen/cuda/Atomic.cuh ATen/cuda/CUDAApplyUtils.cuh ATen/native/cuda/KernelUtils.cuh THC/THCAtomics.cuh"},
+    {"hyb/torch/warps.h", "ATen/cuda/CUDAApplyUtils.cuh ATen/cuda/DeviceUtils.cuh THC/THCDeviceUtils.cuh"},
+    {"hyb/torch/loops.h", "ATen/cuda/detail/KernelUtils.h"},
+};
+
 bool Lists(llvm::StringRef list, llvm::StringRef header) {
   return llvm::any_of(llvm::split(list, ' '), [header](llvm::StringRef name) {
     return name.consume_back("*") ? header.starts_with(name) : header == name;
   });
 }
 
+// Projects have a "cuda/utils.h", but nothing there without an extension.
+bool IsOfLibcudacxx(llvm::StringRef header) {
+  return Lists("cuda/std/* cuda/__* nv/target nv/detail/*", header) ||
+         (header.starts_with("cuda/") && !header.contains('.'));
+}
+
 }  // namespace
 
 Library LibraryOf(llvm::StringRef header) {
-  if (Lists(kDeviceHeaders, header)) return Library::kDevice;
+  if (Lists(kDeviceHeaders, header) || IsOfLibcudacxx(header)) return Library::kDevice;
   if (Lists(kHostHeaders, header) || Lists(kOtherHostHeaders, header)) return Library::kHost;
   const bool named_as_cpp_standard = header.find_first_of("./") == llvm::StringRef::npos;
   return named_as_cpp_standard || Lists(kSystemHeaders, header) ? Library::kSystem : Library::kUnknown;
 }
 
-bool IsToolkitHeader(llvm::StringRef header) { return Lists(kDeviceHeaders, header) || Lists(kHostHeaders, header); }
+bool IsToolkitHeader(llvm::StringRef header) {
+  return LibraryOf(header) == Library::kDevice || Lists(kHostHeaders, header);
+}
+
+bool IsCcclHeader(llvm::StringRef header) { return Lists("cub/* thrust/*", header) || IsOfLibcudacxx(header); }
+
+llvm::SmallVector<llvm::StringRef> StandInsFor(llvm::StringRef header) {
+  llvm::SmallVector<llvm::StringRef> own;
+  for (const StandIn& stand_in : kStandIns) {
+    if (Lists(stand_in.headers, header)) own.push_back(stand_in.own);
+  }
+  return own;
+}
 
 bool IsCubForHost(llvm::StringRef header) { return Lists("cub/cub.cuh cub/device/* cub/util_allocator.cuh", header); }
 
@@ -74,8 +105,6 @@ llvm::StringRef CudaOnlyLibraryNamed(llvm::StringRef identifier) {
       .Case("cuda", "libcu++")
       .Case("thrust", "Thrust")
       .StartsWith("curand", "cuRAND")
-      .StartsWith("__nv_fp4", "the 4-bit float types")
-      .StartsWith("__nv_fp6", "the 6-bit float types")
       .Default("");
 }
 

@@ -2,6 +2,7 @@
 
 #include <clang/Basic/DiagnosticLex.h>
 #include <clang/Lex/PPCallbacks.h>
+#include <fmt/core.h>
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/StringExtras.h>
 
@@ -56,6 +57,7 @@ class Recorder final : public clang::PPCallbacks {
     const clang::CharSourceRange spelled = sources_.getExpansionRange(name_range);
     trace_.includes.push_back({name.str(), {{hash, spelled.getEnd()}, spelled.isTokenRange()}, file.has_value()});
     if (!file && LibraryOf(name) == Library::kHost) absent_.try_emplace(MacroFamilyOf(name), name);
+    if (!file) EnterStandIns(name, hash);
     if (file || LibraryOf(name) != Library::kUnknown) return;
     preprocessor_.Diag(name_range.getBegin(), clang::diag::err_pp_file_not_found) << name;
   }
@@ -84,6 +86,16 @@ class Recorder final : public clang::PPCallbacks {
   }
 
  private:
+  // They are included, so that each is read once and counts as the system's.
+  void EnterStandIns(llvm::StringRef absent, SourceLocation place) {
+    std::string text;
+    for (const llvm::StringRef own : StandInsFor(absent)) text += fmt::format("#include <{}>\n", own.str());
+    if (text.empty()) return;
+    const clang::FileID file = preprocessor_.getSourceManager().createFileID(
+        llvm::MemoryBuffer::getMemBufferCopy(text, absent), clang::SrcMgr::C_System, 0, 0, place);
+    preprocessor_.EnterSourceFile(file, nullptr, place);
+  }
+
   void NoteCondition(SourceLocation start, clang::SourceRange condition) {
     if (std::exchange(saw_architecture_, false)) on_architecture_.insert(start);
     if (absent_.empty() || !IsSubmitted(sources_, start)) return;

@@ -18,8 +18,8 @@ namespace {
 // Files that lack their libraries have hundreds of errors that do not matter.
 constexpr unsigned kMaxErrors = 5000;
 constexpr std::size_t kMaxErrorBytes = 4096;
-// A unit brings its libraries, and Thrust's macros alone pass the limit of other sources.
-constexpr unsigned kUnitExpansionScale = 16;
+// Thrust's macros alone pass the limit of sources that are read without it.
+constexpr unsigned kLibraryExpansionScale = 16;
 
 // Host code is most of what standard headers and real files hold, and no kernel depends on its bodies. clang keeps
 // those that a declaration's meaning needs: constexpr functions, and ones that return `auto`.
@@ -47,20 +47,20 @@ class HostBodySkipper final : public clang::ASTConsumer {
 
 class ParseAction final : public clang::ASTFrontendAction {
  public:
-  ParseAction(Trace& trace, bool follow_launches, bool whole)
-      : trace_(trace), follow_launches_(follow_launches), whole_(whole) {}
+  ParseAction(Trace& trace, bool follow_launches, bool with_libraries)
+      : trace_(trace), follow_launches_(follow_launches), with_libraries_(with_libraries) {}
 
  private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef /*file*/) override {
-    text::LimitExpansion(compiler.getPreprocessor(), whole_ ? kUnitExpansionScale : 1);
+    text::LimitExpansion(compiler.getPreprocessor(), with_libraries_ ? kLibraryExpansionScale : 1);
     Record(compiler.getPreprocessor(), trace_);
     return std::make_unique<HostBodySkipper>(follow_launches_);
   }
 
   Trace& trace_;
   bool follow_launches_;
-  bool whole_;
+  bool with_libraries_;
 };
 
 // Sources that are written for NVRTC, which has no system headers, define such types as uint64_t in their own way.
@@ -90,21 +90,22 @@ void IncludePrelude(const Source& source, const std::set<std::string>& own_types
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<TranslationUnit>> TranslationUnit::Parse(const Source& source, std::string_view entry,
-                                                                        DeviceKind kind) {
-  HYB_ASSIGN_OR_RETURN(auto unit, Parse(source, entry, kind, {}));
+                                                                        DeviceKind kind, bool with_cccl) {
+  HYB_ASSIGN_OR_RETURN(auto unit, Parse(source, entry, kind, with_cccl, {}));
   std::set<std::string> own_types;
   for (const Diagnostic& diagnostic : unit->diagnostics_) {
     if (!diagnostic.redefined_type.empty()) own_types.insert(diagnostic.redefined_type);
   }
   if (own_types.empty()) return unit;
-  return Parse(source, entry, kind, own_types);
+  return Parse(source, entry, kind, with_cccl, own_types);
 }
 
 absl::StatusOr<std::unique_ptr<TranslationUnit>> TranslationUnit::Parse(const Source& source, std::string_view entry,
-                                                                        DeviceKind kind,
+                                                                        DeviceKind kind, bool with_cccl,
                                                                         const std::set<std::string>& own_types) {
   HYB_ASSIGN_OR_RETURN(auto invocation, MakeInvocation(source));
-  std::vector<SourceFile> files = {JobHeader(source, kind), source.main};
+  if (with_cccl) invocation->getHeaderSearchOpts().AddPath(CcclFolder(), clang::frontend::System, false, true);
+  std::vector<SourceFile> files = {JobHeader(source, kind, with_cccl), source.main};
   files.back().content += EpilogueFor(entry);
   llvm::append_range(files, source.headers);
   IncludePrelude(source, own_types, invocation->getPreprocessorOpts(), files);
@@ -122,7 +123,7 @@ absl::StatusOr<std::unique_ptr<TranslationUnit>> TranslationUnit::Parse(const So
   compiler.createFileManager(source.unit ? WithBuiltIn(text::InMemory(files), PrecompiledPrelude())
                                          : MakeFileSystem(files, PrecompiledPrelude()));
 
-  auto action = std::make_unique<ParseAction>(unit->trace_, entry.empty(), source.unit.has_value());
+  auto action = std::make_unique<ParseAction>(unit->trace_, entry.empty(), source.unit || with_cccl);
   if (compiler.createTarget() && action->BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.front())) {
     unit->action_ = std::move(action);
     if (llvm::Error error = unit->action_->Execute()) return Internal("{}", llvm::toString(std::move(error)));

@@ -21,9 +21,10 @@ namespace hyb::front::cuda {
 class TranslationUnit {
  public:
   // Parses all but the bodies of host functions, which only a unit needs, with the epilogue for `entry` after the main
-  // file. Fails only where no part of the source can be trusted.
+  // file. Fails only where no part of the source can be trusted. Unless it is parsed `with_cccl`, a source that is no
+  // unit lacks those headers.
   static absl::StatusOr<std::unique_ptr<TranslationUnit>> Parse(const Source& source, std::string_view entry,
-                                                                DeviceKind kind);
+                                                                DeviceKind kind, bool with_cccl = false);
 
   TranslationUnit(const TranslationUnit&) = delete;
   TranslationUnit& operator=(const TranslationUnit&) = delete;
@@ -39,7 +40,7 @@ class TranslationUnit {
 
   // Without the prelude's definitions of `own_types`.
   static absl::StatusOr<std::unique_ptr<TranslationUnit>> Parse(const Source& source, std::string_view entry,
-                                                                DeviceKind kind,
+                                                                DeviceKind kind, bool with_cccl,
                                                                 const std::set<std::string>& own_types);
 
   Trace trace_;

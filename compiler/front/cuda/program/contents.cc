@@ -127,6 +127,14 @@ bool UsesOwnLibraries(const Reach& reach) {
   });
 }
 
+bool UsesStandIns(const Reach& reach) {
+  const std::string folder = BuiltInPath("hyb/torch/");
+  return llvm::any_of(reach.declarations, [&](const clang::Decl* declaration) {
+    const clang::SourceManager& sources = declaration->getASTContext().getSourceManager();
+    return sources.getFilename(sources.getExpansionLoc(declaration->getLocation())).starts_with(folder);
+  });
+}
+
 bool UsesImages(const Reach& reach) {
   return llvm::any_of(reach.declarations, [](const clang::Decl* declaration) {
     const auto* space = llvm::dyn_cast<clang::NamespaceDecl>(declaration->getDeclContext());

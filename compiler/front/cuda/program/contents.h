@@ -27,6 +27,9 @@ absl::StatusOr<UnitSymbols> ListSymbols(const TranslationUnit& unit, const llvm:
 // Whether it holds code of CUB, Thrust, libcu++ or cuRAND. NVRTC would take those from the server's toolkit.
 bool UsesOwnLibraries(const Reach& reach);
 
+// Whether it holds any of hyb's stand-ins for PyTorch's headers.
+bool UsesStandIns(const Reach& reach);
+
 // Whether it reads or writes a texture or a surface: by CUDA's functions, and by inline PTX.
 bool UsesImages(const Reach& reach);
 bool HasImageAssembly(const llvm::Function& kernel);
