@@ -34,15 +34,22 @@ bool IndexesPrivateArray(const llvm::Loop& loop, llvm::ScalarEvolution& evolutio
 }
 
 // Asks for the loops that index private arrays to be unrolled. Gives the size that `loop` then has.
-std::uint64_t MarkLoops(llvm::Loop& loop, const llvm::LoopInfo& loops, llvm::ScalarEvolution& evolution) {
+std::uint64_t MarkLoops(llvm::Loop& loop, const llvm::LoopInfo& loops, llvm::ScalarEvolution& evolution,
+                        bool on_processor) {
   std::uint64_t size = 0;
-  for (llvm::Loop* inner : loop) size += MarkLoops(*inner, loops, evolution);
+  for (llvm::Loop* inner : loop) size += MarkLoops(*inner, loops, evolution, on_processor);
   for (const llvm::BasicBlock* block : loop.blocks()) {
     if (loops.getLoopFor(block) == &loop) size += block->size();
   }
   const std::uint64_t unrolled = size * evolution.getSmallConstantTripCount(&loop);
   if (unrolled == 0) return size;
   const llvm::TransformationMode asked = llvm::hasUnrollTransformation(&loop);
+  // A source's request is meant for a GPU. In vectors, so much code takes a minute to compile, and outgrows the cache.
+  if (on_processor && asked == llvm::TM_ForcedByUser && unrolled > kMaxUnrolledInstructions &&
+      !IndexesPrivateArray(loop, evolution)) {
+    loop.setLoopAlreadyUnrolled();
+    return size;
+  }
   if (asked != llvm::TM_Unspecified) return asked == llvm::TM_ForcedByUser ? unrolled : size;
   if (unrolled > kMaxUnrolledInstructions || !IndexesPrivateArray(loop, evolution)) return size;
   llvm::addStringMetadataToLoop(&loop, "llvm.loop.unroll.full", 1);
@@ -62,7 +69,7 @@ absl::Status UnrollLoops(Unit& unit) {
     const llvm::LoopInfo& loops = analyses.getResult<llvm::LoopAnalysis>(unit.kernel);
     if (loops.empty()) break;
     auto& evolution = analyses.getResult<llvm::ScalarEvolutionAnalysis>(unit.kernel);
-    for (llvm::Loop* loop : loops) MarkLoops(*loop, loops, evolution);
+    for (llvm::Loop* loop : loops) MarkLoops(*loop, loops, evolution, unit.options.warps_take_turns);
 
     const unsigned size = unit.kernel.getInstructionCount();
     llvm::createFunctionToLoopPassAdaptor(llvm::LoopFullUnrollPass(/*OptLevel=*/3)).run(unit.kernel, analyses);
