@@ -1,4 +1,4 @@
-// cuRAND's device API, for the generators XORWOW, MRG32k3a and Philox4_32_10. Host code may call it too.
+// cuRAND's device API, for the generators XORWOW, MRG32k3a, Philox4_32_10 and Sobol. Host code may call it too.
 #pragma once
 
 #include "curand.h"
@@ -6,6 +6,7 @@
 #include "hyb/curand/normal.h"
 #include "hyb/curand/philox.h"
 #include "hyb/curand/poisson.h"
+#include "hyb/curand/sobol.h"
 #include "hyb/curand/uniform.h"
 #include "hyb/curand/xorwow.h"
 

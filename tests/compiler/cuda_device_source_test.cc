@@ -147,7 +147,7 @@ __device__ float Total(float x) {
   Scan(more[threadIdx.x / 32]).InclusiveSum(x, x);
   return Reduce(storage).Sum(x) + bias;
 }
-__global__ void __cluster_dims__(2, 1, 1) f(float* out, const half* a, const __nv_fp8_e8m0* small, curandStateSobol32* unknown) {
+__global__ void __cluster_dims__(2, 1, 1) f(float* out, const half* a, const __nv_fp8_e8m0* small, curandStateMtgp32* unknown) {
   wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> tile;
   wmma::load_matrix_sync(tile, a, 16);
   unsigned lane;

@@ -1,4 +1,4 @@
-// Kernels that use CUB, libcu++, Thrust or PyTorch's types, outside a whole program.
+// Kernels that use CUB, libcu++, Thrust, cuRAND or PyTorch's types, outside a whole program.
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -55,7 +55,7 @@ TEST_P(Library, CubSortsAndScansABlock) {
 
 TEST_P(Library, LibcudacxxTypesGoByValue) {
   const Kernel kernel = Cuda(R"(
-    #include <cuda/std/array>
+    #include <cccl/cuda/std/array>
     #include <cuda/std/complex>
     #include <cuda/std/span>
     #include <cuda/std/tuple>
@@ -176,9 +176,32 @@ TEST_P(Library, AProjectMayDefineWhatItDoesNotInclude) {
     #include <torch/extension.h>
     __device__ float atomicAdd(at::Half*, at::Half) { return 3; }
     __device__ float WARP_SHFL(float) { return 4; }
-    __global__ void f(float* out) { at::Half x = 0; *out = atomicAdd(&x, x) + WARP_SHFL(0) + C10_WARP_SIZE; })")(
+    __global__ void f(float* out) { at::Half x = 0; *out = std::get<0>(std::make_tuple(atomicAdd(&x, x))) + WARP_SHFL(0) + C10_WARP_SIZE; })")(
       {.grid = {1}, .block = {1}}, out);
   EXPECT_THAT(out.Download(), ElementsAre(39));
+}
+
+TEST_P(Library, SobolWithOneBitForEachDirectionReversesTheGrayCode) {
+  const Kernel kernel = Cuda(R"(
+    #include <curand_kernel.h>
+    __global__ void f(float* uniform, float* normal) {
+      curandDirectionVectors32_t narrow;
+      curandDirectionVectors64_t wide;
+      for (int i = 0; i < 64; ++i) wide[i] = 1ULL << (63 - i), narrow[i % 32] = 1U << (31 - i % 32);
+      curandStateSobol32 plain;
+      curand_init(narrow, threadIdx.x, &plain);
+      curand(&plain);
+      uniform[threadIdx.x] = curand_uniform(&plain);
+      curandStateScrambledSobol64 scrambled;
+      curand_init(wide, 1ULL << 61, threadIdx.x, &scrambled);
+      normal[threadIdx.x] = curand_normal(&scrambled);
+    })");
+  const Buffer<float> uniform = context().Zeros<float>(4), normal = context().Zeros<float>(4);
+  kernel({.grid = {1}, .block = {4}}, uniform, normal);
+  EXPECT_THAT(uniform.Download(), ElementsAre(0.5, 0.75, 0.25, 0.375));
+  // The quantiles of 1/8, 5/8, 7/8 and 3/8.
+  EXPECT_THAT(normal.Download(), ::testing::Pointwise(::testing::FloatNear(1e-5F),
+                                                      std::vector{-1.150349F, 0.318639F, 1.150349F, -0.318639F}));
 }
 
 HYB_ON_EVERY_DEVICE(Library);

@@ -149,7 +149,7 @@ class Writer {
       return;
     }
     // NVRTC reads its own CCCL.
-    if (preprocessor_.getSourceManager().getFilename(macro->getDefinitionLoc()).starts_with(CcclFolder())) return;
+    if (preprocessor_.getSourceManager().getFilename(macro->getDefinitionLoc()).starts_with(ToolkitHeaders())) return;
     std::string definition = name.getName().str();
     if (macro->isFunctionLike()) {
       definition +=

@@ -51,18 +51,22 @@ class SystemHeaders final : public llvm::vfs::FileSystem {
  private:
   static std::error_code Absent() { return std::make_error_code(std::errc::no_such_file_or_directory); }
 
+  // hybcc's toolkit has CCCL beside other headers, and CUDA 13's has it in a folder of its own.
+  static std::optional<std::string> AdmitCccl(llvm::StringRef below) {
+    static const std::string kFolder = ProgramFolder().parent_path() / HYB_TOOLKIT / "include";
+    if (below.empty() || below == "/cccl") return kFolder;
+    if (!below.consume_front("/cccl/") || !llvm::is_contained({"cub", "cuda", "nv", "thrust"}, below.split('/').first))
+      return std::nullopt;
+    return fmt::format("{}/{}", kFolder, below.str());
+  }
+
   // The path to open in place of `path`. It has no "..", which could lead out through a symbolic link.
   static std::optional<std::string> Admit(const llvm::Twine& path) {
     llvm::SmallString<128> normal;
     path.toVector(normal);
     llvm::sys::path::remove_dots(normal, /*remove_dot_dot=*/true);
     llvm::StringRef below = normal;
-    if (below.consume_front(CcclFolder()) && (below.empty() || below.consume_front("/"))) {
-      static const std::string kToolkit = ProgramFolder().parent_path() / HYB_TOOLKIT / "include";
-      const bool is_cccl = llvm::is_contained({"", "cub", "cuda", "nv", "thrust"}, below.split('/').first);
-      return is_cccl ? std::optional(fmt::format("{}/{}", kToolkit, below.str())) : std::nullopt;
-    }
-    below = normal;
+    if (below.consume_front(ToolkitHeaders())) return AdmitCccl(below);
     if (!below.consume_front(kSystemRoot) || !(below.empty() || below.consume_front("/"))) return std::nullopt;
     // What else a host has installed there, a CUDA toolkit above all, must not change what a source means.
     const Library library = LibraryOf(below);
@@ -91,7 +95,7 @@ unsigned CppLibraryVersion() {
 
 std::string BuiltInPath(std::string_view name) { return fmt::format("{}{}", hub::kHeaderRoot, name); }
 
-std::string CcclFolder() { return BuiltInPath("cccl"); }
+std::string ToolkitHeaders() { return BuiltInPath("toolkit"); }
 
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> MakeFileSystem(std::span<const SourceFile> files,
                                                                std::span<const EmbeddedFile> built_in) {

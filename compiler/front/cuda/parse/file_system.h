@@ -16,8 +16,8 @@ namespace hyb::front::cuda {
 // Where the file system has the file of hyb's own that #include calls `name`.
 std::string BuiltInPath(std::string_view name);
 
-// Where it has the CUB, Thrust and libcu++ of hybcc's toolkit.
-std::string CcclFolder();
+// Its folder `cccl` has the CUB, Thrust and libcu++ of hybcc's toolkit.
+std::string ToolkitHeaders();
 
 // Holds `files`, hyb's and clang's headers, `built_in` beside those, and of the real file system only CCCL and the C
 // and C++ libraries' headers. A path of `files` may be absolute, or start with "..". Of two files with one path, the

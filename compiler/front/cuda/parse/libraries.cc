@@ -70,7 +70,7 @@ bool Lists(llvm::StringRef list, llvm::StringRef header) {
 
 // Projects have a "cuda/utils.h", but nothing there without an extension.
 bool IsOfLibcudacxx(llvm::StringRef header) {
-  return Lists("cuda/std/* cuda/__* nv/target nv/detail/*", header) ||
+  return Lists("cccl/cuda/* cuda/std/* cuda/__* nv/target nv/detail/*", header) ||
          (header.starts_with("cuda/") && !header.contains('.'));
 }
 

@@ -104,7 +104,10 @@ absl::StatusOr<std::unique_ptr<TranslationUnit>> TranslationUnit::Parse(const So
                                                                         DeviceKind kind, bool with_cccl,
                                                                         const std::set<std::string>& own_types) {
   HYB_ASSIGN_OR_RETURN(auto invocation, MakeInvocation(source));
-  if (with_cccl) invocation->getHeaderSearchOpts().AddPath(CcclFolder(), clang::frontend::System, false, true);
+  if (with_cccl) {
+    for (const std::string& folder : {ToolkitHeaders() + "/cccl", ToolkitHeaders()})
+      invocation->getHeaderSearchOpts().AddPath(folder, clang::frontend::System, false, true);
+  }
   std::vector<SourceFile> files = {JobHeader(source, kind, with_cccl), source.main};
   files.back().content += EpilogueFor(entry);
   llvm::append_range(files, source.headers);

@@ -1,10 +1,14 @@
 // Stands in for PyTorch's headers where they are absent: the types and macros that its extensions' kernels use.
 #pragma once
 
+// Extensions count on the standard headers that come with PyTorch's.
+#include <algorithm>
+#include <array>
 #include <cassert>
 #include <cfloat>
 #include <climits>
 #include <cstdint>
+#include <tuple>
 
 #include "cuda_bf16.h"
 #include "cuda_fp16.h"
