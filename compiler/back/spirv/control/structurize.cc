@@ -4,6 +4,7 @@
 //
 // A barrier is placed only where the whole work group passes, and outside its node's guard. A loop round it that
 // threads leave at different times runs in lockstep: all stay until none wants another round.
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
@@ -43,6 +44,24 @@ struct Scope {
   Scope Inner(bool taken_alike) const { return {loop, has_all_threads && taken_alike, in_lockstep, depth + 1, broken}; }
 };
 
+// LLVM's promotion would search a block from its start for each slot that it both stores and loads.
+void ForwardWithinBlocks(llvm::Function& kernel, llvm::ArrayRef<llvm::AllocaInst*> slots) {
+  const llvm::DenseSet<const llvm::Value*> is_slot(slots.begin(), slots.end());
+  for (llvm::BasicBlock& block : kernel) {
+    llvm::DenseMap<const llvm::Value*, llvm::Value*> stored;
+    for (llvm::Instruction& access : llvm::make_early_inc_range(block)) {
+      const llvm::Value* slot = llvm::getLoadStorePointerOperand(&access);
+      if (slot == nullptr || !is_slot.contains(slot)) continue;
+      if (auto* store = llvm::dyn_cast<llvm::StoreInst>(&access)) {
+        stored[slot] = store->getValueOperand();
+      } else if (llvm::Value* value = stored.lookup(slot)) {
+        access.replaceAllUsesWith(value);
+        access.eraseFromParent();
+      }
+    }
+  }
+}
+
 class Structurizer {
  public:
   explicit Structurizer(Lowering& lowering)
@@ -58,6 +77,7 @@ class Structurizer {
 
     for (const FlowNode& node : graph_.nodes) node.code->dropAllReferences();
     for (const FlowNode& node : graph_.nodes) node.code->eraseFromParent();
+    ForwardWithinBlocks(lowering_.kernel, graph_.slots);
     llvm::DominatorTree dominators(lowering_.kernel);
     llvm::PromoteMemToReg(graph_.slots, dominators);
     for (llvm::ICmpInst* test : tests_) FoldTest(*test);
