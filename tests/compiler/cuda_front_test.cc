@@ -151,6 +151,11 @@ TEST(CudaFront, AKernelWithUnreadableParametersGetsItsOwnErrors) {
               AllOf(HasSubstr("parameters of kernel f"), HasSubstr("main.cu:2:"), Not(HasSubstr("main.cu:1:"))));
 }
 
+TEST(CudaFront, LibcudacxxIsAlsoWhereCuda13HasIt) {
+  EXPECT_THAT(ProblemOf(Cuda("#include <cccl/cuda/std/array>\n__global__ void f(cuda::std::array<int, 3> a) {}"), "f"),
+              IsEmpty());
+}
+
 TEST(CudaFront, WhatNvccIncludesNeedsNoInclude) {
   EXPECT_THAT(
       ProblemOf(Cuda("__global__ void f(float* x) { *x = std::min(std::abs(*x), std::numeric_limits<float>::max()); }"),

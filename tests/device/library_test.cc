@@ -55,7 +55,7 @@ TEST_P(Library, CubSortsAndScansABlock) {
 
 TEST_P(Library, LibcudacxxTypesGoByValue) {
   const Kernel kernel = Cuda(R"(
-    #include <cccl/cuda/std/array>
+    #include <cuda/std/array>
     #include <cuda/std/complex>
     #include <cuda/std/span>
     #include <cuda/std/tuple>

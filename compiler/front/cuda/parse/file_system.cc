@@ -53,8 +53,11 @@ class SystemHeaders final : public llvm::vfs::FileSystem {
 
   // hybcc's toolkit has CCCL beside other headers, and CUDA 13's has it in a folder of its own.
   static std::optional<std::string> AdmitCccl(llvm::StringRef below) {
-    static const std::string kFolder = ProgramFolder().parent_path() / HYB_TOOLKIT / "include";
-    if (below.empty() || below == "/cccl") return kFolder;
+    static const std::string kToolkit = ProgramFolder().parent_path() / HYB_TOOLKIT;
+    static const std::string kFolder = kToolkit + "/include";
+    // clang would search only one of two folders that are the same.
+    if (below.empty()) return kToolkit;
+    if (below == "/cccl") return kFolder;
     if (!below.consume_front("/cccl/") || !llvm::is_contained({"cub", "cuda", "nv", "thrust"}, below.split('/').first))
       return std::nullopt;
     return fmt::format("{}/{}", kFolder, below.str());
