@@ -1,3 +1,4 @@
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
@@ -25,6 +26,67 @@ bool AlwaysHolds(llvm::Value* condition) {
          llvm::isa<llvm::GlobalVariable, llvm::AllocaInst>(llvm::getUnderlyingObject(compare->getOperand(0)));
 }
 
+// Whether the launch could show, after the thread has failed, that it got this far.
+bool LeavesTrace(const llvm::Instruction& instruction) {
+  const auto* store = llvm::dyn_cast<llvm::StoreInst>(&instruction);
+  if (store == nullptr || !store->isSimple()) return instruction.mayHaveSideEffects();
+  return store->getPointerAddressSpace() != kSharedSpace &&
+         !llvm::isa<llvm::AllocaInst>(llvm::getUnderlyingObject(store->getPointerOperand()));
+}
+
+// Moves the check to just behind `anchor`, with all that it is worked out from, unless that reads memory which may
+// change.
+bool Raise(llvm::CallInst& check, llvm::Instruction& anchor, llvm::SmallPtrSetImpl<llvm::Value*>& between) {
+  constexpr std::size_t kMaxMoved = 24;
+  llvm::SmallSetVector<llvm::Instruction*, 8> needed;
+  needed.insert(&check);
+  for (std::size_t next = 0; next < needed.size(); ++next) {
+    for (llvm::Value* operand : needed[next]->operands()) {
+      if (!between.contains(operand)) continue;
+      auto* step = llvm::cast<llvm::Instruction>(operand);
+      const bool changes = step->mayReadOrWriteMemory() && !step->hasMetadata(llvm::LLVMContext::MD_invariant_load);
+      if (changes || llvm::isa<llvm::CallInst>(step) || needed.size() == kMaxMoved) return false;
+      needed.insert(step);
+    }
+  }
+  llvm::SmallVector<llvm::Instruction*> last_first = needed.takeVector();
+  llvm::sort(last_first, [](auto* a, auto* b) { return b->comesBefore(a); });
+  for (llvm::Instruction* step : last_first) {
+    step->moveAfter(&anchor);
+    between.erase(step);
+  }
+  return true;
+}
+
+// Checks come first in each stretch of code, so that a GPU can have all its loads under way at once.
+void GatherChecks(llvm::BasicBlock& block) {
+  llvm::Instruction* anchor = nullptr;
+  llvm::SmallPtrSet<llvm::Value*, 32> between;
+  for (llvm::Instruction& instruction : llvm::make_early_inc_range(block)) {
+    llvm::CallInst* check = AsCheck(instruction);
+    if (check == nullptr && !LeavesTrace(instruction)) {
+      between.insert(&instruction);
+      continue;
+    }
+    // Passing more would only keep more indices in registers.
+    constexpr std::size_t kMaxPassed = 64;
+    if (check == nullptr || anchor == nullptr || between.size() > kMaxPassed || !Raise(*check, *anchor, between))
+      between.clear();
+    anchor = &instruction;
+  }
+}
+
+// A vote on a constant is that constant.
+bool FoldVotes(llvm::Function& kernel) {
+  bool any = false;
+  for (llvm::CallInst* call : Collect<llvm::CallInst>(kernel)) {
+    if (IntrinsicOf(*call) != Intrinsic::kWholeGang || !llvm::isa<llvm::Constant>(call->getArgOperand(0))) continue;
+    Replace(*call, call->getArgOperand(0));
+    any = true;
+  }
+  return any;
+}
+
 }  // namespace
 
 void DropRedundantChecks(llvm::Function& kernel) {
@@ -45,8 +107,9 @@ void DropRedundantChecks(llvm::Function& kernel) {
 }
 
 absl::Status LowerChecks(Unit& unit) {
+  if (ChecksOf(unit.kernel).empty()) return absl::OkStatus();
+  for (llvm::BasicBlock& block : unit.kernel) GatherChecks(block);
   const std::vector<llvm::CallInst*> checks = ChecksOf(unit.kernel);
-  if (checks.empty()) return absl::OkStatus();
   llvm::LLVMContext& context = unit.kernel.getContext();
   llvm::BasicBlock* failure = llvm::BasicBlock::Create(context, "failure", &unit.kernel);
   llvm::IRBuilder<> builder(failure);
@@ -75,6 +138,7 @@ absl::Status LowerChecks(Unit& unit) {
   unit.optimizer.Run(unit.kernel,
                      "early-cse<memssa>,correlated-propagation,instcombine<no-verify-fixpoint>,simplifycfg,"
                      "loop-mssa(licm<allowspeculation>),gvn,adce,instcombine<no-verify-fixpoint>,simplifycfg");
+  if (FoldVotes(unit.kernel)) unit.optimizer.Run(unit.kernel, "simplifycfg,instcombine<no-verify-fixpoint>");
   return absl::OkStatus();
 }
 
