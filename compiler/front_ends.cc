@@ -34,7 +34,7 @@ absl::StatusOr<Analysis> AnalyzeShader(const Source& source, std::string_view en
 
 absl::StatusOr<std::unique_ptr<llvm::Module>> ShaderToHub(const Job& job, llvm::LLVMContext& context) {
   HYB_ASSIGN_OR_RETURN(const auto shader, front::spirv::Specialize(job.analysis, job.entry, job.variant));
-  return front::spirv::ToHub(shader, job.entry.signature, /*guards_buffers=*/!job.checked, context);
+  return front::spirv::ToHub(shader, job.entry.signature, /*guards_buffers=*/!job.checked, context, job.variant);
 }
 
 absl::StatusOr<DeviceCode> ShaderAsSpirv(const Job& job) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/image.h"
+
 namespace hyb::proto {
 namespace {
 
@@ -86,7 +88,7 @@ absl::StatusOr<Parameter> FromProto(const v1::Parameter& message, std::uint32_t 
     const v1::Parameter::Binding& binding = message.binding();
     parameter.binding = {binding.set(), binding.binding(), binding.index(), binding.uniform()};
   }
-  if (!Inside(parameter.offset, parameter.binding ? kBindingSlotBytes : parameter.type.size, argument_bytes)) {
+  if (!Inside(parameter.offset, image::SlotBytes(parameter), argument_bytes)) {
     return Internal("parameter '{}' lies outside the argument block", parameter.name);
   }
   return parameter;

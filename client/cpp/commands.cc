@@ -23,6 +23,51 @@ v1::Shape ShapeOf(const Extent& extent, std::string_view what) {
       Shape{static_cast<std::uint32_t>(x), static_cast<std::uint32_t>(y), static_cast<std::uint32_t>(z)});
 }
 
+void Describe(const Argument::Pointer& pointer, const ContextState& owner, v1::BufferArgument& message) {
+  const auto& [buffer, element, record_bytes] = pointer;
+  if (buffer.handle()) message.set_buffer(buffer.handle()->NumberIn(owner));
+  message.set_offset(buffer.offset());
+  message.set_bytes(buffer.size());
+  message.set_record_bytes(record_bytes);
+  message.set_element(static_cast<v1::ScalarType>(element));
+}
+
+void Describe(const Sampler& sampler, v1::Sampler& message) {
+  const auto filter = [&](std::optional<Sampler::Filter> given) {
+    return static_cast<v1::Sampler::Filter>(given.value_or(sampler.filter));
+  };
+  const auto address = [&](std::optional<Sampler::Address> given) {
+    return static_cast<v1::Sampler::Address>(given.value_or(sampler.address));
+  };
+  message.set_mag_filter(filter(sampler.filter));
+  message.set_min_filter(filter(sampler.min_filter));
+  message.set_mip_filter(filter(sampler.mip_filter));
+  message.set_address_x(address(sampler.address));
+  message.set_address_y(address(sampler.address_y));
+  message.set_address_z(address(sampler.address_z));
+  message.mutable_border()->Add(sampler.border.begin(), sampler.border.end());
+  message.set_compare(static_cast<v1::Sampler::Compare>(sampler.compare));
+  message.set_reduction(static_cast<v1::Sampler::Reduction>(sampler.reduction));
+  message.set_lod_bias(sampler.lod_bias);
+  message.set_min_lod(sampler.min_lod);
+  message.set_max_lod(sampler.max_lod);
+  message.set_unnormalized(sampler.unnormalized);
+}
+
+void Describe(const Image& image, const ContextState& owner, v1::ImageArgument& message) {
+  Describe(Argument::Pointer{image.raw()}, owner, *message.mutable_buffer());
+  const ImageLayout& given = image.layout();
+  v1::ImageLayout& layout = *message.mutable_layout();
+  layout.set_format(given.format);
+  layout.set_kind(static_cast<v1::ImageLayout::Kind>(given.kind));
+  layout.set_width(given.width);
+  layout.set_height(given.height);
+  layout.set_depth(given.depth);
+  layout.set_layers(given.layers);
+  layout.set_levels(given.levels);
+  if (image.sampler()) Describe(*image.sampler(), *message.mutable_sampler());
+}
+
 }  // namespace
 
 void Describe(const LaunchOptions& options, v1::LaunchShape& shape) {
@@ -48,14 +93,12 @@ void Describe(const Argument& argument, const ContextState& owner, v1::Argument&
     message.set_data(reinterpret_cast<const char*>(bytes->data()), bytes->size());
   } else if (const auto* input = std::get_if<Input>(&argument.value())) {
     message.set_input(input->position);
+  } else if (const auto* image = std::get_if<Image>(&argument.value())) {
+    Describe(*image, owner, *message.mutable_image());
+  } else if (const auto* sampler = std::get_if<Sampler>(&argument.value())) {
+    Describe(*sampler, *message.mutable_sampler());
   } else {
-    const auto& [buffer, element, record_bytes] = std::get<Argument::Pointer>(argument.value());
-    v1::BufferArgument& pointer = *message.mutable_buffer();
-    if (buffer.handle()) pointer.set_buffer(buffer.handle()->NumberIn(owner));
-    pointer.set_offset(buffer.offset());
-    pointer.set_bytes(buffer.size());
-    pointer.set_record_bytes(record_bytes);
-    pointer.set_element(static_cast<v1::ScalarType>(element));
+    Describe(std::get<Argument::Pointer>(argument.value()), owner, *message.mutable_buffer());
   }
 }
 

@@ -51,6 +51,14 @@ class Parts {
       Key(pointer->element, pointer->record_bytes, slice.buffer == 0);
       if (with_slices) Key(slice);
       Value(slice);
+    } else if (const auto* image = std::get_if<Image>(&argument.value())) {
+      const ring::Place slice = PlaceOf(image->raw(), owner);
+      const auto& [format, kind, width, height, depth, layers, levels] = image->layout();
+      Key(format, kind, width, height, depth, layers, levels, slice.buffer == 0, image->sampler().has_value());
+      if (image->sampler()) AddSampler(*image->sampler());
+      Value(slice);
+    } else if (const auto* sampler = std::get_if<Sampler>(&argument.value())) {
+      AddSampler(*sampler);
     }
     return !std::holds_alternative<Input>(argument.value());
   }
@@ -74,6 +82,12 @@ class Parts {
   }
 
  private:
+  void AddSampler(const Sampler& it) {
+    Key(it.filter, it.min_filter.value_or(it.filter), it.mip_filter.value_or(it.filter), it.address,
+        it.address_y.value_or(it.address), it.address_z.value_or(it.address), it.border, it.compare, it.reduction,
+        it.lod_bias, it.min_lod, it.max_lod, it.unnormalized);
+  }
+
   template <typename T>
   static void Append(std::string& to, const T& value) {
     to.append(reinterpret_cast<const char*>(&value), sizeof(value));

@@ -177,10 +177,9 @@ TEST(SpirvFront, HlslEntriesAreFoundByTheirAttribute) {
 }
 
 TEST(SpirvFront, WhatCannotRunIsRefusedByName) {
-  EXPECT_THAT(
-      ErrorOf(Hlsl(
-          "Texture2D t; RWStructuredBuffer<float4> o;\n[numthreads(1, 1, 1)] void f() {\no[0] = t[uint2(0, 0)]; }")),
-      HasSubstr("test.hlsl:3: error: 't' is an image"));
+  EXPECT_THAT(ErrorOf(Hlsl("Texture2DMS<float4> t; RWStructuredBuffer<float4> o;\n[numthreads(1, 1, 1)] void f() {\n"
+                           "o[0] = t.Load(int2(0, 0), 0); }")),
+              HasSubstr("test.hlsl:3: error: 't' is a multisampled image"));
   EXPECT_THAT(ErrorOf(Glsl(R"(#extension GL_EXT_shader_realtime_clock : require
                               layout(binding = 0) buffer B { uvec2 now; };
                               void main() { now = clockRealtime2x32EXT(); })")),

@@ -1,5 +1,5 @@
 include(../harness/DaemonTest.cmake)
-hyb_daemon_test(device ROOMS assembly blocks numbers queues shaders LINK hyb::spirv_tools)
+hyb_daemon_test(device ROOMS assembly blocks images numbers queues shaders LINK hyb::spirv_tools)
 hyb_test_instruction_sets(device *Warp.*:*Half.*:*MathAccuracy.*:*Saturate*:*Vectoriser.*)
 
 # Lavapipe takes other paths on a processor without AVX-512, and this setting hides that from it.

@@ -46,6 +46,20 @@ TEST_F(OneShot, TakesNumbersAndVariablesAndGivesThemBack) {
   EXPECT_TRUE(client_.Status().contexts().empty());
 }
 
+TEST_F(OneShot, SamplesOneImageIntoAnother) {
+  constexpr std::string_view kShader = R"(device: "cpu" source { language: GLSL text: "#version 450\n"
+    "layout(binding = 0) uniform sampler2D ramp; layout(binding = 1, r8) uniform image2D dot;"
+    "void main() { imageStore(dot, ivec2(0), textureLod(ramp, vec2(0), 0)); }" }
+    arguments { name: "dot" image { format: "r8" } } outputs: "dot")";
+  const auto with = [&](const std::string& ramp) {
+    return Run(kShader, R"( arguments { name: "ramp" image { format: "r8" width: 2 } )" + ramp + "}").error_message();
+  };
+  ASSERT_EQ(with(R"(data: "AC" sampler { address_x: REPEAT })"), "");
+  EXPECT_EQ(response_.outputs(0).data(), "B");
+  EXPECT_THAT(with(R"(data: "A")"), HasSubstr("the image takes 2 bytes"));
+  EXPECT_THAT(with("sampler { address_x: 9 }"), HasSubstr("unknown mode"));
+}
+
 TEST_F(OneShot, RunsAShaderOnBytesWithAUniformBlockGivenByMember) {
   const grpc::Status status = Run(R"(device: "cpu" source { language: GLSL text: "#version 450\n"
       "layout(local_size_x = 2) in; layout(binding = 0) uniform U { uint add; uvec2 masks; } u;"

@@ -29,11 +29,13 @@ Job::Job(Context context, const SourceCode& source, const JobOptions& options)
       kernel_(module_[options.entry]),
       launch_(options.launch),
       table_(options.table) {
-  for (const Assignment& assignment : options.assignments) Assign(assignment);
+  for (const Assignment& assignment : options.assignments) Assign(assignment, options);
+  AddSamplers(options);
   for (const Save& save : options.saves) {
     Regarding("--save " + save.name, [&] {
       const View& view = outputs_.emplace(save.name, FindOutput(save.name)).first->second;
-      CheckFormat(save.file, {view.dtype, view.shape});
+      const Array empty{view.dtype, view.shape, "", view.image};
+      CheckFormat(save.file, empty);
     });
   }
   for (const std::string& name : options.prints) {
@@ -47,12 +49,16 @@ absl::StatusOr<ArgumentField> Job::FindParameter(const std::string& name) const 
   return FindArgument(kernel_.state().signature, name);
 }
 
-void Job::Assign(const Assignment& assignment) {
+void Job::Assign(const Assignment& assignment, const JobOptions& options) {
   const std::string& name = assignment.name;
   const absl::StatusOr<ArgumentField> place = FindParameter(name);
   if (place.ok()) {
     const std::string subject = fmt::format("argument '{}' of {}", name, kernel_.name());
-    arguments_.push_back(Named(name, Regarding(subject, [&] { return ToArgument(name, assignment.value, *place); })));
+    const auto convert = [&] {
+      if (image::ResourceOf(*place->parameter)) return ToImage(assignment, *place->parameter, options);
+      return ToArgument(name, assignment.value, *place);
+    };
+    arguments_.push_back(Named(name, Regarding(subject, convert)));
     return;
   }
   const auto part = absl::IsNotFound(place.status()) ? detail::FindVariable(module_, name) : std::nullopt;
@@ -65,6 +71,67 @@ void Job::Assign(const Assignment& assignment) {
   if (array.size_bytes() == buffer.size()) variables_.insert_or_assign(name, View{buffer, array.dtype, array.shape});
 }
 
+// Also refuses options that name nothing which they could describe.
+void Job::AddSamplers(const JobOptions& options) {
+  const auto resource_of = [&](const std::string& name) {
+    const absl::StatusOr<ArgumentField> place = FindParameter(name);
+    if (!place.ok()) detail::Raise(place.status());
+    return image::ResourceOf(*place->parameter);
+  };
+  for (const auto& [name, unused] : options.images) {
+    const std::optional<image::Resource> resource = resource_of(name);
+    if (!resource || !resource->has_image()) Refuse("--image {}: that parameter is no image", name);
+  }
+  for (const auto& [name, sampler] : options.samplers) {
+    const std::optional<image::Resource> resource = resource_of(name);
+    if (!resource || !resource->has_sampler()) Refuse("--sampler {}: that parameter takes no sampler", name);
+    if (!resource->has_image()) arguments_.push_back(Named(name, sampler));
+  }
+}
+
+template <typename Option>
+const Option* Job::FindOption(const std::map<std::string, Option>& options, const Parameter& parameter) const {
+  for (const auto& [name, option] : options) {
+    const absl::StatusOr<ArgumentField> place = FindParameter(name);
+    if (place.ok() && place->parameter == &parameter) return &option;
+  }
+  return nullptr;
+}
+
+Argument Job::ToImage(const Assignment& assignment, const Parameter& parameter, const JobOptions& options) {
+  const image::Resource resource = image::ResourceOf(parameter).value_or(image::Resource{});
+  if (!resource.has_image()) Refuse("it is a sampler; give it as in --sampler {}=linear,clamp", assignment.name);
+  if (std::holds_alternative<std::nullptr_t>(assignment.value)) return nullptr;
+  const ImageOptions* const given = FindOption(options.images, parameter);
+  const ImageOptions chosen = given != nullptr ? *given : ImageOptions();
+  const auto* const like = std::get_if<Like>(&assignment.value);
+  if (like != nullptr && !FindModel(*like).image) Refuse("'{}' is a buffer, and no image", like->name);
+  const Type texel{.kind = Type::Kind::kScalar, .size = SizeOf(resource.scalar), .scalar = resource.scalar};
+  const Texels texels = like != nullptr ? TexelsLike(*FindModel(*like).image, resource, chosen)
+                                        : ToTexels(WithTableRead(assignment.value, texel), resource, chosen,
+                                                   context_.device().limits.buffer_bytes);
+  const auto& [format, kind, width, height, depth, layers, levels] = texels.layout;
+  const Image whole = context_.CreateImage(
+      {std::string(image::NameOf(format)), static_cast<ImageKind>(kind), width, height, depth, layers, levels});
+  Upload(assignment.name, std::as_bytes(std::span(texels.bytes)), whole.raw());
+  const Array first = ArrayFor(texels.layout.Level(0), resource.arrayed);
+  Remember(assignment.name, {&parameter}, {whole.Level(0).raw(), first.dtype, first.shape, first.image});
+  const Sampler* const sampler = FindOption(options.samplers, parameter);
+  return sampler != nullptr ? whole.With(*sampler) : whole;
+}
+
+void Job::Remember(const std::string& name, const ArgumentField& place, const View& view) {
+  buffers_.insert_or_assign({place.parameter, place.field.offset}, view);
+  if (!place.parameter->read_only) writable_.insert_or_assign(name, view);
+}
+
+const Job::View& Job::FindModel(const Like& like) const {
+  const absl::StatusOr<ArgumentField> place = FindParameter(like.name);
+  const auto found = place.ok() ? buffers_.find({place->parameter, place->field.offset}) : buffers_.end();
+  if (found == buffers_.end()) Refuse("like:{0} needs a buffer or image '{0}' before it", like.name);
+  return found->second;
+}
+
 Value Job::WithTableRead(const Value& value, const Type& type) const {
   const auto* path = std::get_if<std::filesystem::path>(&value);
   if (path == nullptr || !IsTable(FormatOf(*path))) return value;
@@ -74,7 +141,8 @@ Value Job::WithTableRead(const Value& value, const Type& type) const {
 
 Argument Job::ToArgument(const std::string& name, const Value& given, const ArgumentField& place) {
   const Type& type = *place.field.type;
-  const Value value = WithTableRead(given, type);
+  const auto* const like = std::get_if<Like>(&given);
+  const Value value = like != nullptr ? Generator{.shape = FindModel(*like).shape} : WithTableRead(given, type);
   // The server converts a lone number, or says why the parameter cannot take it.
   if (const auto* number = std::get_if<Number>(&value))
     return std::visit([](auto held) { return Argument(held); }, *number);
@@ -86,9 +154,7 @@ Argument Job::ToArgument(const std::string& name, const Value& given, const Argu
                           : ToBuffer(value, type.element(), context_.device().limits.buffer_bytes);
   const RawBuffer buffer = context_.Allocate(array.size_bytes());
   Upload(name, array.data(), buffer);
-  const View view{buffer, array.dtype, array.shape};
-  buffers_.insert_or_assign({place.parameter, place.field.offset}, view);
-  if (!place.parameter->read_only) writable_.insert_or_assign(name, view);
+  Remember(name, place, {buffer, array.dtype, array.shape});
   return buffer;
 }
 
@@ -130,7 +196,7 @@ Arrays Job::DownloadAll() const {
 Arrays Job::Download(const Views& views) {
   Arrays arrays;
   for (const auto& [name, view] : views) {
-    Array& array = arrays[name] = {view.dtype, view.shape, std::string(view.buffer.size(), '\0')};
+    Array& array = arrays[name] = {view.dtype, view.shape, std::string(view.buffer.size(), '\0'), view.image};
     cli::Download(name, view.buffer, std::as_writable_bytes(std::span(array.bytes)));
   }
   return arrays;

@@ -40,15 +40,22 @@ class Job {
     RawBuffer buffer;
     Dtype dtype;
     Dimensions shape;
+    std::optional<image::Layout> image;  // Of the one level that it shows.
   };
   using Views = std::map<std::string, View>;
   // A pointer, whichever of its names it goes by.
   using Slot = std::pair<const Parameter*, std::uint64_t>;
 
   absl::StatusOr<ArgumentField> FindParameter(const std::string& name) const;
-  void Assign(const Assignment& assignment);
+  void Assign(const Assignment& assignment, const JobOptions& options);
+  void AddSamplers(const JobOptions& options);
+  template <typename Option>
+  const Option* FindOption(const std::map<std::string, Option>& options, const Parameter& parameter) const;
+  Argument ToImage(const Assignment& assignment, const Parameter& parameter, const JobOptions& options);
   Value WithTableRead(const Value& value, const Type& type) const;
   Argument ToArgument(const std::string& name, const Value& given, const ArgumentField& place);
+  void Remember(const std::string& name, const ArgumentField& place, const View& view);
+  const View& FindModel(const Like& like) const;
   View FindOutput(const std::string& name) const;
   static Arrays Download(const Views& views);
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/image.h"
 #include "base/scalar.h"
 
 namespace hyb::cli {
@@ -40,7 +41,8 @@ struct Array {
 
   Dtype dtype;
   Dimensions shape;
-  std::string bytes;  // Empty for a buffer of zeros, which need not be on the host at all.
+  std::string bytes;                   // Empty for a buffer of zeros, which need not be on the host at all.
+  std::optional<image::Layout> image;  // If the numbers are the texels of one, as they are stored.
 };
 
 // Refuses a product that 64 bits cannot hold.

@@ -8,6 +8,7 @@
 
 #include "client/cli/data/image.h"
 #include "client/cli/data/npy.h"
+#include "client/cli/data/picture.h"
 #include "client/cli/data/table.h"
 #include "client/cli/terminal/errors.h"
 #include "client/cpp/read_file.h"
@@ -37,7 +38,7 @@ Array ReadArray(const std::filesystem::path& path, std::optional<Scalar> raw, st
 
 void CheckFormat(const std::filesystem::path& path, const Array& array) {
   const FileFormat format = FormatOf(path);
-  if (format == FileFormat::kPng) CheckImage(array);
+  if (format == FileFormat::kPng) array.image ? CheckPicture(*array.image) : CheckImage(array);
   if (IsTable(format) && array.dtype.leaves.empty()) Refuse("it holds no numbers, and so makes no table");
 }
 
@@ -45,7 +46,9 @@ void WriteArray(const Array& array, OutputFile& file) {
   switch (FormatOf(file.name())) {
     case FileFormat::kNpy: return file.Write({NpyHeader(array), array.bytes});
     case FileFormat::kRaw: return file.Write({array.bytes});
-    case FileFormat::kPng: return file.Write({Regarding(file.name().string(), [&] { return FormatPng(array); })});
+    case FileFormat::kPng:
+      return file.Write(
+          {Regarding(file.name().string(), [&] { return FormatPng(array.image ? ToPicture(array) : array); })});
     case FileFormat::kCsv: return file.Write({FormatTable(array, ',')});
     case FileFormat::kTsv: return file.Write({FormatTable(array, '\t')});
     case FileFormat::kText: return file.Write({FormatTable(array, ' ')});

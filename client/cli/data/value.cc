@@ -144,6 +144,7 @@ Value ParseValue(std::string_view name, std::string_view text) {
     return path;
   }
   if (text.starts_with('[')) return ListParser(name, text).Parse();
+  if (text.starts_with("like:")) return Like{std::string(text.substr(text.find(':') + 1))};
   if (text == "null") return Value(std::in_place_type<std::nullptr_t>);
   if (const std::optional<Number> number = ParseNumber(text)) return *number;
 
@@ -156,7 +157,7 @@ Value ParseValue(std::string_view name, std::string_view text) {
     for (const unsigned char letter : name) seed = Mix(seed, letter);
     return Generator{static_cast<Generator::Kind>(kind), *shape, seed};
   }
-  throw UsageError("{}: '{}' is not a number, [LIST], @FILE, zeros:N, iota:N, random:N or null", name, text);
+  throw UsageError("{}: '{}' is not a number, [LIST], @FILE, zeros:N, iota:N, random:N, like:NAME or null", name, text);
 }
 
 }  // namespace hyb::cli

@@ -34,7 +34,12 @@ struct Generator {
   std::uint64_t seed = 0;
 };
 
-using Value = std::variant<Number, std::nullptr_t, List, Generator, std::filesystem::path>;
+// like:NAME.
+struct Like {
+  std::string name;
+};
+
+using Value = std::variant<Number, std::nullptr_t, List, Generator, std::filesystem::path, Like>;
 
 // Integers are exact to 64 bits. Also takes 0x1f, true, false, inf and nan.
 std::optional<Number> ParseNumber(std::string_view text);

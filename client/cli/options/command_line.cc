@@ -19,6 +19,7 @@
 #include "client/cli/data/array_file.h"
 #include "client/cli/options/completion.h"
 #include "client/cli/options/help.h"
+#include "client/cli/options/image_options.h"
 #include "client/cli/terminal/console.h"
 #include "client/cli/terminal/errors.h"
 
@@ -172,6 +173,16 @@ void AddJobOptions(CLI::App& app, JobOptions& job) {
     const auto [name, text] = SplitAtEquals(word, "NAME=VALUE");
     job.assignments.push_back({name, ParseValue(name, text)});
   });
+  AddRepeated(app, "--image", "NAME=FORMAT[,levels=N]", "Set an image's format, its levels, or both",
+              [&](const std::string& word) {
+                const auto [name, text] = SplitAtEquals(word, "NAME=FORMAT[,levels=N]");
+                job.images[name] = ParseImageOptions(text);
+              });
+  AddRepeated(app, "--sampler", "NAME=MODES", "Give a sampler, or an image's: nearest,repeat",
+              [&](const std::string& word) {
+                const auto [name, text] = SplitAtEquals(word, "NAME=MODES");
+                job.samplers[name] = ParseSampler(text);
+              });
   AddLaunchOptions(app, job.launch);
   AddRepeated(app, "--save", "NAME=FILE", "Write a buffer or variable to a .npy, .csv, .tsv, .txt, .png or .bin file",
               [&](const std::string& word) {

@@ -6,11 +6,13 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "client/cli/data/table.h"
+#include "client/cli/data/texels.h"
 #include "client/cli/data/value.h"
 
 namespace hyb::cli {
@@ -31,6 +33,8 @@ struct JobOptions {
   std::string entry;
   LaunchOptions launch;
   std::vector<Assignment> assignments;
+  std::map<std::string, ImageOptions> images;
+  std::map<std::string, Sampler> samplers;
   std::vector<Save> saves;
   std::vector<std::string> prints;
   TableOptions table;

@@ -14,13 +14,14 @@ The exit status is 0 on success, 1 for a refused or failed job, and 2 for a wron
 inline constexpr const char* kValues = R"(
 Names:
   A parameter, a member of one (settings.scale), a __constant__ or __device__ variable,
-  a push-constant or uniform member, or a shader's buffer.
+  a push-constant or uniform member, or a shader's buffer or image.
 
 Values:
   3, -2.5e3, 0xff, true, inf   a number, converted to the type that the kernel declares
   [1,2,3]                      a buffer, or the numbers of a vector, array or struct
   @FILE                        a .npy array, a .csv, .tsv or .txt table, a .png image, or raw .bin bytes
   zeros:N, iota:N, random:N    N numbers; N may be a shape, such as 512x512
+  like:NAME                    zeros in the shape of an earlier buffer or image
   null                         a null pointer
 )";
 
@@ -35,6 +36,7 @@ Examples:
   hybctl run matmul.cu --entry 'matmul<float, 16>' --threads 512,512 --block 16,16 \
       n=512 a=@a.npy b=@b.csv c=zeros:512x512 --save c=c.npy
   hybctl run mandelbrot.cu --threads 800,600 width=800 height=600 image=zeros:600x800x3 --save image=set.png
+  hybctl run sharpen.comp amount=2 source=@photo.png target=like:source --save target=sharp.png
   hybctl run square.cu n=9 in=iota:8 out=zeros:8 --check)";
 
 inline constexpr const char* kBench = R"(

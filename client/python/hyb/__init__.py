@@ -14,6 +14,7 @@ from hyb._buffer import Buffer, SharedBuffer
 from hyb._context import Context, connect
 from hyb._errors import Error, ErrorCode, KernelWarning
 from hyb._graph import Graph, Steps
+from hyb._image import Image, Sampler
 from hyb._kernel import Kernel, Parameter, Resources, Timing
 from hyb._module import Module
 from hyb._queue import Event, Queue
@@ -30,6 +31,7 @@ __all__ = [
     "ErrorCode",
     "Event",
     "Graph",
+    "Image",
     "Input",
     "Kernel",
     "KernelWarning",
@@ -38,6 +40,7 @@ __all__ = [
     "Parameter",
     "Queue",
     "Resources",
+    "Sampler",
     "Server",
     "SharedBuffer",
     "Steps",

@@ -16,6 +16,7 @@ from hyb._buffer import Buffer, upload
 from hyb._context_state import ContextState
 from hyb._dlpack import as_array
 from hyb._errors import Error
+from hyb._image import Image, Sampler
 from hyb._layout import Elements
 from hyb._protocol import Message, v1
 from hyb._queue import Queue
@@ -59,6 +60,10 @@ class Place:
     @functools.cached_property
     def is_buffer(self) -> bool:
         return bool(self.type.kind == v1.Type.POINTER)
+
+    @functools.cached_property
+    def is_image_or_sampler(self) -> bool:
+        return self.parameter.HasField("binding") and self.parameter.type.element.kind == v1.Type.OPAQUE
 
     @functools.cached_property
     def is_uniform_block(self) -> bool:
@@ -196,6 +201,8 @@ class Packer:
                     raise Error(f"{value} has no meaning {'in a graph' if self._records else 'outside a graph'}")
                 argument.input = value.position
                 self.inputs.append((value.position, place))
+            elif place.is_image_or_sampler or isinstance(value, Image | Sampler):
+                self._add_image(place, value, argument)
             elif place.is_buffer and (isinstance(value, Buffer) or not place.is_uniform_block):
                 self._add_buffer(place, value, argument.buffer)
             elif isinstance(value, _NUMBERS) and place.type.kind == v1.Type.SCALAR:
@@ -213,6 +220,18 @@ class Packer:
                 raise
             message = f"argument '{place.name}' of {place.kernel} is {place.type.name}, but {error}"
             raise Error(message, error.code) from None
+
+    def _add_image(self, place: Place, value: object, argument: Message) -> None:
+        wanted = None if not place.is_image_or_sampler else Sampler if place.type.name == "sampler" else Image
+        if value is None and wanted is Image:
+            argument.image.SetInParent()
+        elif isinstance(value, Sampler) and wanted is Sampler:
+            value._describe(argument.sampler)
+        elif isinstance(value, Image) and wanted is Image:
+            value._describe(self._owner, argument.image)
+            self.buffers.append(value.buffer)
+        else:
+            raise Error(f"{type(value).__name__} was given" + (f", not a hyb.{wanted.__name__}" if wanted else ""))
 
     def _add_buffer(self, place: Place, value: object, pointer: Message) -> None:
         pointer.SetInParent()

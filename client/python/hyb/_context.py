@@ -12,6 +12,7 @@ from hyb._buffer import Buffer, ShapeLike, SharedBuffer, allocate, allocate_shar
 from hyb._connection import Connection, find_daemons, first_that_serves
 from hyb._context_state import ContextState, Handle
 from hyb._graph import Graph, Steps
+from hyb._image import Image, ImageOptions, allocate_image, upload_image
 from hyb._module import Module
 from hyb._protocol import Message, v1
 from hyb._queue import Queue
@@ -72,6 +73,17 @@ class Context:
     def shared(self, shape: ShapeLike, dtype: npt.DTypeLike = np.float64) -> SharedBuffer:
         """Zeros that this process shares with the device. Needs a server on a Unix socket, and waits for it."""
         return allocate_shared(self._state, shape, dtype)
+
+    def image(self, texels: object, format: str | None = None, **options: Unpack[ImageOptions]) -> Image:
+        """Uploads an image for a shader. `texels` are its first level as it is stored, with the channels last.
+
+        By default the format follows the array: rgba8 for four channels of uint8, r32f for plain float32.
+        """
+        return upload_image(self._state, texels, format, options)
+
+    def empty_image(self, shape: ShapeLike, format: str = "rgba8", **options: Unpack[ImageOptions]) -> Image:
+        """An image of zeros. `shape` ends in the height and the width, and has no channels."""
+        return allocate_image(self._state, shape, format, options)
 
     def record(self, steps: Steps) -> Graph:
         """Nothing runs before the graph is called."""

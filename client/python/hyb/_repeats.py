@@ -9,6 +9,7 @@ import numpy as np
 from hyb._arguments import Place
 from hyb._buffer import Buffer, SharedBuffer
 from hyb._context_state import ContextState, Handle
+from hyb._image import Image, Sampler
 from hyb._protocol import Message
 from hyb._ring import HEAD, HEAD_BYTES, MAX_ENTRY_BYTES, REPEAT, Asked
 from hyb._stream import Awaited, new_command
@@ -27,7 +28,7 @@ Key = tuple[Hashable, ...]
 
 
 def split(arguments: Sequence[Any], key: list[Hashable], values: list[Any]) -> bool:
-    """Adds to `key` what no repeat can change, and to `values` the rest. False unless all are numbers or buffers."""
+    """Adds to `key` what no repeat can change, and to `values` the rest. False if one is an array or a struct."""
     for argument in arguments:
         kind: Any = type(argument)
         if kind in _BUFFERS:
@@ -40,6 +41,12 @@ def split(arguments: Sequence[Any], key: list[Hashable], values: list[Any]) -> b
         elif argument is None:
             key.append(None)
             values += _NO_EXTENT
+        elif kind is Image:
+            token, place = argument.buffer._repeat
+            key.append((token, argument._key))
+            values += place
+        elif kind is Sampler:
+            key.append(argument)
         else:
             return False
     return True
@@ -137,7 +144,9 @@ class Forms:
         """For a launch that has passed this client's checks."""
         codes, checks = "3I4x", "3I"
         for place, argument, message in zip(places, arguments, batch.commands[0].launch.arguments, strict=False):
-            if message.HasField("buffer"):
+            if message.HasField("sampler"):
+                continue
+            if message.HasField("buffer") or message.HasField("image"):
                 codes, checks = codes + "3Q", checks + "3Q"
             elif not message.HasField("number") or message.number.HasField("unsigned"):
                 return self._add(key, None)

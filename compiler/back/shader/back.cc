@@ -27,6 +27,11 @@ absl::Status CheckDriverSuits(const Binary& module, const DeviceInfo& device) {
   if (!device.feature(abi::vulkan::kRobustBuffers)) {
     return Unavailable("the driver of device {} does not guard the ends of buffers", device.id());
   }
+  const auto is_image = [](const Instruction& it) {
+    return it.opcode == spv::OpVariable && it[0] == spv::StorageClassUniformConstant;
+  };
+  // Specialisation has removed those that are not used.
+  if (std::ranges::any_of(module.instructions, is_image)) return Unavailable("a shader with images is translated");
   const auto has_odd_exponent = [&](const Instruction& it) {
     return it.opcode == spv::OpExtInst && it[1] == GLSLstd450Ldexp &&
            module.Find(it[0])->StringAt(0) == "GLSL.std.450" &&

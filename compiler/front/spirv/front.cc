@@ -192,10 +192,10 @@ absl::StatusOr<std::vector<std::uint32_t>> Specialize(const Analysis& analysis, 
 
 absl::StatusOr<std::unique_ptr<llvm::Module>> ToHub(const std::vector<std::uint32_t>& shader,
                                                     const Signature& signature, bool guards_buffers,
-                                                    llvm::LLVMContext& context) {
+                                                    llvm::LLVMContext& context, const Variant& variant) {
   HYB_ASSIGN_OR_RETURN(const Binary binary, Parse(shader));
   auto module = std::make_unique<llvm::Module>(signature.name, context);
-  HYB_RETURN_IF_ERROR(ReadShader(binary, signature, guards_buffers, *module));
+  HYB_RETURN_IF_ERROR(ReadShader(binary, signature, variant, guards_buffers, *module));
   return module;
 }
 

@@ -25,10 +25,10 @@ absl::StatusOr<Analysis> Analyze(const Source& source, std::string_view entry);
 absl::StatusOr<std::vector<std::uint32_t>> Specialize(const Analysis& analysis, const Entry& entry,
                                                       const Variant& variant);
 
-// The hub module of a specialised shader. A subgroup is a warp.
+// The hub module of a specialised shader. A subgroup is a warp. The variant has the formats of its images.
 absl::StatusOr<std::unique_ptr<llvm::Module>> ToHub(const std::vector<std::uint32_t>& shader,
                                                     const Signature& signature, bool guards_buffers,
-                                                    llvm::LLVMContext& context);
+                                                    llvm::LLVMContext& context, const Variant& variant = {});
 
 // As compiler::WarmUp.
 void WarmUp();

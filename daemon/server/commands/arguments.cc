@@ -7,6 +7,7 @@
 
 #include "base/command_rules.h"
 #include "base/field.h"
+#include "daemon/server/commands/images.h"
 #include "proto/convert.h"
 
 namespace hyb::server {
@@ -118,13 +119,17 @@ class Packer {
     if (value.AnyGiven(offset, type.size) && !fills_null) {
       return InvalidArgument("argument '{}' of {} is given twice", name_, signature_.name);
     }
-    if (prepares_) {
+    const std::optional<image::Resource> resource = image::ResourceOf(parameter);
+    if (prepares_ && (!resource || resource->has_image())) {
       worker::Recipe::Value& noted = result_.recipe.emplace_back();
       noted.set_subject(proto::ToUtf8(Subject(type)));
       noted.set_offset(offset);
       recipe_blocks_.push_back(place.in_uniform_block ? &parameter : nullptr);
     }
+    if (resource) return AddImage(argument, parameter, *resource);
     switch (argument.value_case()) {
+      case v1::Argument::kImage: return Wrong(type, "an image was given");
+      case v1::Argument::kSampler: return Wrong(type, "a sampler was given");
       case v1::Argument::kNumber: return AddNumber(argument.number(), type, value, offset);
       case v1::Argument::kData: return AddData(argument.data(), place, value, offset);
       case v1::Argument::kBuffer:
@@ -282,14 +287,49 @@ class Packer {
     return absl::OkStatus();
   }
 
+  absl::Status AddImage(const v1::Argument& argument, const Parameter& parameter, const image::Resource& resource) {
+    absl::StatusOr<CheckedImage> checked = CheckImage(argument, resource, parameter.offset);
+    if (!checked.ok()) return Wrong(parameter.type, Message(checked.status()));
+    block_.Set(parameter.offset, checked->slot);
+    result_.constants.merge(checked->constants);
+    if (!resource.has_image()) return absl::OkStatus();
+    const std::optional<image::Layout>& layout = checked->layout;
+    const SliceRule rule = layout ? SliceRule{layout->format.alignment(), layout->bytes()} : SliceRule{};
+    if (prepares_) {
+      worker::Recipe::Value::Buffer& noted = *result_.recipe.back().mutable_buffer();
+      noted.set_alignment(rule.alignment);
+      noted.set_least_bytes(rule.least_bytes);
+      noted.set_nullable(!layout);
+    }
+    if (!layout) return absl::OkStatus();
+    const v1::BufferArgument& buffer = argument.image().buffer();
+    const ClientHandle handle{buffer.buffer()};
+    const absl::StatusOr<std::uint64_t> size = buffers_.size(handle);
+    if (!size.ok()) return Annotate(size.status(), fmt::format("argument '{}' of {}", name_, signature_.name));
+    const std::uint64_t bytes = buffer.has_bytes() ? buffer.bytes() : *size - buffer.offset();
+    if (const absl::Status fits = CheckSlice(rule, *size, buffer.offset(), bytes); !fits.ok())
+      return Wrong(parameter.type, Message(fits));
+    result_.buffers.push_back({parameter.offset, handle, buffer.offset(), bytes});
+
+    const Shape sides = {layout->width, layout->height, static_cast<std::uint32_t>(layout->planes())};
+    result_.longest_buffer = std::max<std::uint64_t>(result_.longest_buffer.value_or(0), Volume(sides));
+    const std::pair<bool, std::uint64_t> rank(!parameter.read_only, Volume(sides));
+    if (layout->kind != image::Kind::k1D && !parameter.optional && rank > image_rank_) {
+      image_rank_ = rank;
+      result_.largest_image = sides;
+    }
+    return absl::OkStatus();
+  }
+
   const Signature& signature_;
   const ClientBuffers& buffers_;
   const bool prepares_;
   Value block_;
   std::vector<const Parameter*> recipe_blocks_;  // For each of the recipe's values, its uniform block or null.
   std::map<const Parameter*, Value> uniforms_;
-  std::set<const Parameter*> whole_structs_;  // Parameters that were given as bytes.
-  std::string_view name_;                     // Of the argument at hand.
+  std::set<const Parameter*> whole_structs_;   // Parameters that were given as bytes.
+  std::string_view name_;                      // Of the argument at hand.
+  std::pair<bool, std::uint64_t> image_rank_;  // Of the largest image: whether it is written, and its texels.
   CheckedArguments result_;
 };
 

@@ -91,9 +91,16 @@ const Parameter* FindOverrun(const Signature& signature, const CheckedArguments&
   return nullptr;
 }
 
-// The default grid has a thread for each element of the longest buffer, in whole blocks along x.
+// The default grid has a thread for each element of the longest buffer, in whole blocks along x. A shader that
+// works along y has one for each texel of a 2D image.
 absl::Status FitDefaultGrid(const v1::LaunchShape& shape, const Signature& signature, const CheckedArguments& arguments,
                             CheckedShape& checked) {
+  if (const auto& image = arguments.largest_image; signature.needs_rows && image && (*image)[2] == 1) {
+    for (const std::size_t axis : {0, 1}) {
+      HYB_ASSIGN_OR_RETURN(checked.grid[axis], GridSide(axis, DivideRoundingUp((*image)[axis], checked.block[axis])));
+    }
+    return absl::OkStatus();
+  }
   const std::uint64_t elements = arguments.longest_buffer.value_or(1);
   if (elements == 0) return absl::OkStatus();
   const bool one_block_has_rows = checked.grid[0] == 1 && checked.block[0] != Volume(checked.block);
@@ -132,6 +139,9 @@ absl::StatusOr<CheckedShape> CheckShape(const v1::LaunchShape& shape, const Sign
                                         const DeviceInfo& device, const CheckedArguments* arguments) {
   CheckedShape checked{.shared_bytes = shape.shared_bytes()};
   HYB_RETURN_IF_ERROR(SetConstants(shape, signature, checked));
+  if (arguments != nullptr) {
+    for (const auto& [id, word] : arguments->constants) checked.constants[id] = word;
+  }
   if (signature.block) {
     HYB_RETURN_IF_ERROR(SetShaderBlock(shape, signature, checked));
   } else if (shape.has_block()) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/field.h"
+#include "daemon/server/commands/images.h"
 #include "proto/convert.h"
 
 namespace hyb::server {
@@ -74,7 +75,12 @@ class Planner {
     if (place.parameter == nullptr) return Annotate(SetVariable(argument, place), context);
     v1::Argument& passed = *launch.add_arguments();
     passed.set_name(argument.name());
-    if (argument.has_number()) {
+    if (argument.has_image()) return Annotate(AddImage(argument, place, *passed.mutable_image()), context);
+    if (argument.has_sampler()) {
+      if (argument.value_case() != v1::RunArgument::VALUE_NOT_SET)
+        return InvalidArgument("{} has a sampler and a value, but no image's layout", context);
+      *passed.mutable_sampler() = argument.sampler();
+    } else if (argument.has_number()) {
       passed.mutable_number()->set_real(argument.number());
     } else if (argument.has_exact()) {
       *passed.mutable_number() = argument.exact();
@@ -144,6 +150,17 @@ class Planner {
     return absl::OkStatus();
   }
 
+  absl::Status AddImage(const v1::RunArgument& argument, const Place& place, v1::ImageArgument& passed) {
+    HYB_ASSIGN_OR_RETURN(const image::Layout layout, CheckLayout(argument.image()));
+    if (argument.value_case() != v1::RunArgument::VALUE_NOT_SET && argument.data().size() != layout.bytes())
+      return InvalidArgument("the image takes {} bytes as `data`, or no value for zeros", layout.bytes());
+    *passed.mutable_layout() = argument.image();
+    if (argument.has_sampler()) *passed.mutable_sampler() = argument.sampler();
+    Allocate({.buffer = ++last_buffer_, .bytes = layout.bytes(), .given_as_bytes = true}, argument.data(), place,
+             *passed.mutable_buffer());
+    return absl::OkStatus();
+  }
+
   absl::Status AddBuffer(const v1::RunArgument& argument, const Place& place, v1::BufferArgument& passed) {
     const Type& pointee = place.type->element();
     Range range{.buffer = ++last_buffer_, .element = SoleScalar(pointee), .given_as_bytes = argument.has_data()};
@@ -155,13 +172,17 @@ class Planner {
       HYB_ASSIGN_OR_RETURN(bytes, ToBytes(argument, pointee));
       range.bytes = bytes.size();
     }
+    Allocate(range, std::move(bytes), place, passed);
+    return absl::OkStatus();
+  }
+
+  void Allocate(const Range& range, std::string bytes, const Place& place, v1::BufferArgument& passed) {
     v1::Allocate& allocate = *inputs_.add_commands()->mutable_allocate();
     allocate.set_buffer(range.buffer);
     allocate.set_bytes(range.bytes);
     if (!bytes.empty()) Write(range.buffer, 0, std::move(bytes));
     passed.set_buffer(range.buffer);
     buffers_[{place.parameter, place.offset}] = range;
-    return absl::OkStatus();
   }
 
   const std::uint64_t module_;

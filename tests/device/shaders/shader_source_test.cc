@@ -176,15 +176,6 @@ TEST_P(ShaderSource, DebugPrintfReachesTheClient) {
   EXPECT_EQ(printed(), "-3% -3.0, 0.5 10000000000\n");
 }
 
-TEST_P(ShaderSource, AnImageIsRefusedByNameAndLine) {
-  const auto error = ErrorOf([&] {
-    Glsl(
-        "#version 450\nlayout(binding = 0, r32f) uniform image2D canvas;\n"
-        "void main() {\n  imageStore(canvas, ivec2(0), vec4(1));\n}")({.grid = {1}});
-  });
-  EXPECT_THAT(error, IsRefusal(AllOf(HasSubstr("kernel.comp:4"), HasSubstr("'canvas' is an image"))));
-}
-
 HYB_ON_EVERY_DEVICE(ShaderSource);
 
 }  // namespace

@@ -13,6 +13,7 @@
 
 #include "hyb/buffer.h"
 #include "hyb/element.h"
+#include "hyb/image.h"
 
 namespace hyb::inline client {
 
@@ -58,7 +59,7 @@ class Argument {
     std::size_t record_bytes = 0;  // Of a buffer of structs.
   };
   using Bytes = std::vector<std::byte>;
-  using Value = std::variant<Numeric, Pointer, Bytes, Input>;
+  using Value = std::variant<Numeric, Pointer, Bytes, Input, Image, Sampler>;
 
   Argument(Numeric number) : value_(number) {}
   template <NumberLike T>
@@ -70,6 +71,9 @@ class Argument {
   template <typename T>
   Argument(const Buffer<T>& buffer)
       : value_(Pointer{buffer.raw(), ElementTypeOf<T>(), std::is_class_v<T> ? sizeof(T) : 0}) {}
+
+  Argument(Image image) : value_(std::move(image)) {}
+  Argument(const Sampler& sampler) : value_(sampler) {}
 
   // A struct or std::array, byte for byte. A view, such as a span, is only an address on the host.
   template <Transferable T>

@@ -12,6 +12,7 @@
 #include "hyb/connect.h"
 #include "hyb/device.h"
 #include "hyb/graph.h"
+#include "hyb/image.h"
 #include "hyb/module.h"
 #include "hyb/queue.h"
 #include "hyb/source.h"
@@ -53,6 +54,9 @@ class Context {
     buffer.Write(values, queue);
     return buffer;
   }
+
+  // For a shader. Its bytes start as zero.
+  Image CreateImage(const ImageLayout& layout) const { return {Allocate(layout.bytes()), layout}; }
 
   // Memory that this process shares with the device, as zeros. Needs a server on a Unix socket. Waits for the server.
   SharedBuffer<std::byte> AllocateShared(std::size_t bytes) const;

@@ -18,6 +18,7 @@
 #include "hyb/element.h"
 #include "hyb/error.h"
 #include "hyb/graph.h"
+#include "hyb/image.h"
 #include "hyb/launch.h"
 #include "hyb/module.h"
 #include "hyb/queue.h"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/image.h"
 #include "compiler/front/spirv/interface/reflection.h"
 #include "compiler/front/spirv/interface/rows.h"
 #include "compiler/front/spirv/interface/usage.h"
@@ -120,7 +121,7 @@ absl::StatusOr<Signature> Reflect(Binary& binary, const std::string& path, Shari
   signature.argument_bytes = RoundUp(signature.push_constant_bytes, kBindingSlotBytes);
   for (Parameter& buffer : buffers) {
     buffer.offset = signature.argument_bytes;
-    signature.argument_bytes += kBindingSlotBytes;
+    signature.argument_bytes += image::SlotBytes(buffer);
     signature.parameters.push_back(std::move(buffer));
   }
   if (signature.argument_bytes > kMaxArgumentBytes) {

@@ -8,14 +8,17 @@
 #include <set>
 #include <tuple>
 
+#include "compiler/front/spirv/images/types.h"
+
 namespace hyb::front::spirv {
 namespace {
 
 using spirv_cross::SPIRType;
 
 constexpr std::uint32_t kMaxDescriptors = 1024;
+constexpr std::uint32_t kImagesOfOpenArray = 64;
 
-// A variable that is a block, or an array of blocks.
+// A variable that is a block, an image or a sampler, or an array of those.
 struct Block {
   Id variable = 0;
   Binding binding;
@@ -24,6 +27,8 @@ struct Block {
   std::vector<std::string> names;
   bool used = false;
   bool read_only = false;
+  bool is_image = false;    // `type` is then the parameter's own.
+  bool open_ended = false;  // An array of images with no length, of which any may be left out.
 };
 
 using Group = std::vector<Block>;  // The views of one buffer, or of one array of buffers.
@@ -74,14 +79,28 @@ absl::StatusOr<Block> ReadBlock(Reflection& reflection, const Usage& usage, Id v
   return block;
 }
 
-std::string_view KindOfOpaque(const SPIRType& type) {
-  switch (type.basetype) {
-    case SPIRType::Image:
-    case SPIRType::SampledImage: return type.image.dim == spv::DimBuffer ? "a texel buffer (an image)" : "an image";
-    case SPIRType::Sampler: return "a sampler";
-    case SPIRType::AccelerationStructure: return "an acceleration structure";
-    default: return "an opaque resource";
-  }
+absl::StatusOr<Block> ReadImage(const Binary& binary, Reflection& reflection, const Usage& usage, Id variable) {
+  const Instruction& whole = *binary.Find((*binary.Find(binary.Find(variable)->type))[1]);
+  const bool open_ended = whole.opcode == spv::OpTypeRuntimeArray;
+  const bool array = open_ended || whole.opcode == spv::OpTypeArray;
+  HYB_ASSIGN_OR_RETURN(const image::Resource resource, images::ResourceOf(binary, array ? whole[0] : whole.result));
+  Block block{.variable = variable,
+              .binding = {.set = reflection.get_decoration(variable, spv::DecorationDescriptorSet),
+                          .binding = reflection.get_decoration(variable, spv::DecorationBinding)},
+              .array_length = open_ended ? kImagesOfOpenArray
+                              : array    ? reflection.LengthOf(reflection.get_type(whole.result))
+                                         : 0,
+              .type = image::TypeOf(resource),
+              .used = usage.Uses(variable),
+              .read_only = resource.use != image::Resource::Use::kStorage ||
+                           reflection.has_decoration(variable, spv::DecorationNonWritable),
+              .is_image = true,
+              .open_ended = open_ended};
+  if (block.array_length > kMaxDescriptors) return Unimplemented("an array of more than {} images", kMaxDescriptors);
+  // A large table that the entry point does not use would only fill the argument block.
+  if (!block.used && (open_ended || block.array_length > kImagesOfOpenArray)) return Unimplemented("not used");
+  AddName(block.names, reflection.get_name(variable));
+  return block;
 }
 
 absl::StatusOr<std::vector<Group>> ReadGroups(const Binary& binary, Reflection& reflection, const Usage& usage,
@@ -91,10 +110,13 @@ absl::StatusOr<std::vector<Group>> ReadGroups(const Binary& binary, Reflection& 
   for (const Instruction& instruction : binary.instructions) {
     if (instruction.opcode != spv::OpVariable) continue;
     const Id id = instruction.result;
-    if (instruction[0] == spv::StorageClassUniformConstant && usage.Uses(id)) {
-      return Unimplemented("{}: error: '{}' is {}, and hyb binds only buffers", usage.LocationOf(id),
+    if (instruction[0] == spv::StorageClassUniformConstant) {
+      const absl::StatusOr<Block> image = ReadImage(binary, reflection, usage, id);
+      if (image.ok()) groups[{image->binding.set, image->binding.binding, false, id}].push_back(*image);
+      if (image.ok() || !usage.Uses(id)) continue;
+      return Unimplemented("{}: error: '{}' is {}, which is not supported", usage.LocationOf(id),
                            reflection.get_name(id).empty() ? fmt::format("%{}", id) : reflection.get_name(id),
-                           KindOfOpaque(reflection.get_type_from_variable(id)));
+                           Message(image.status()));
     }
     if (instruction[0] != spv::StorageClassUniform && instruction[0] != spv::StorageClassStorageBuffer) continue;
     HYB_ASSIGN_OR_RETURN(Block block, ReadBlock(reflection, usage, id));
@@ -161,14 +183,18 @@ void AddParameters(const Group& group, Sharing sharing, std::vector<Parameter>& 
   for (const Block& block : group) llvm::append_range(names, block.names);
   names.push_back(binding.set == 0 ? fmt::format("binding{}", binding.binding)
                                    : fmt::format("set{}_binding{}", binding.set, binding.binding));
-  const Type pointee = CommonType(group, sharing);
+  const Block& first = group.front();
+  const Type pointee = first.is_image ? Type() : CommonType(group, sharing);
+  const Type type = first.is_image
+                        ? first.type
+                        : Type{.kind = Type::Kind::kPointer, .name = pointee.name, .size = 8, .inner = {pointee}};
   const std::uint32_t length = std::ranges::max_element(group, {}, &Block::array_length)->array_length;
   for (; binding.index < std::max(length, 1U); ++binding.index) {
-    Parameter& parameter = parameters.emplace_back(
-        Parameter{.type = {.kind = Type::Kind::kPointer, .name = pointee.name, .size = 8, .inner = {pointee}},
-                  .read_only = std::ranges::all_of(group, &Block::read_only),
-                  .optional = std::ranges::none_of(group, &Block::used),
-                  .binding = binding});
+    Parameter& parameter =
+        parameters.emplace_back(Parameter{.type = type,
+                                          .read_only = std::ranges::all_of(group, &Block::read_only),
+                                          .optional = first.open_ended || std::ranges::none_of(group, &Block::used),
+                                          .binding = binding});
     for (const std::string& name : names) {
       parameter.aliases.push_back(length == 0 ? name : fmt::format("{}[{}]", name, binding.index));
     }
@@ -184,7 +210,8 @@ absl::StatusOr<std::vector<Parameter>> BindResources(Binary& binary, Reflection&
   std::vector<Parameter> parameters;
   for (const Group& group : groups) {
     AddParameters(group, sharing, parameters);
-    if (parameters.size() > kMaxDescriptors) return ResourceExhausted("more than {} buffers", kMaxDescriptors);
+    if (parameters.size() > kMaxDescriptors)
+      return ResourceExhausted("more than {} buffers and images", kMaxDescriptors);
   }
   return parameters;
 }

@@ -1,4 +1,4 @@
-// A shader's buffers and uniform blocks as parameters.
+// A shader's buffers, uniform blocks, images and samplers as parameters.
 #pragma once
 
 #include <vector>
@@ -17,8 +17,8 @@ enum class Sharing : std::uint8_t {
   kCollision,    // They are different buffers: HLSL's registers t0 and u0 are both binding 0.
 };
 
-// One parameter per buffer, in the order of their bindings, with all its names as aliases, best first, and with no
-// name or offset yet. Afterwards no two buffers share a binding in `binary`. A used image or sampler is refused.
+// One parameter for each, in the order of their bindings, with all its names as aliases, best first, and with no
+// name or offset yet. Afterwards no two share a binding in `binary`.
 absl::StatusOr<std::vector<Parameter>> BindResources(Binary& binary, Reflection& reflection, const Usage& usage,
                                                      Sharing sharing);
 

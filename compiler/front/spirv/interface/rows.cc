@@ -40,6 +40,9 @@ bool NeedsRows(const Binary& binary, const Shape& block) {
   bool rows = false;
   for (std::size_t before = 0; std::exchange(before, ids.size()) != ids.size();) {
     for (const Instruction& it : binary.instructions) {
+      const bool takes_texel = it.opcode == spv::OpImageTexelPointer ||
+                               (it.opcode >= spv::OpImageSampleImplicitLod && it.opcode <= spv::OpImageWrite);
+      rows |= takes_texel && ids.contains(it[1]);
       if (it.type == 0 && it.opcode != spv::OpStore) continue;
       if (llvm::any_of(it.uses, [&](Id id) { return grids.contains(id); })) return false;
       if (llvm::none_of(it.uses, [&](Id id) { return ids.contains(id); })) continue;

@@ -151,6 +151,14 @@ const ValueType& ValueTypes::WithMatrixLayout(const ValueType& type, std::uint64
   return derived_.emplace_back(MakeSequence(Kind::kMatrix, column, type.count, row_major ? scalar.size : stride));
 }
 
+ValueType ValueTypes::MakeHandle(std::uint64_t words, spv::Dim dimension, bool arrayed) {
+  const ValueType& word = derived_.emplace_back(MakeScalar({.opcode = spv::OpTypeInt, .operands = {32, 0}}));
+  ValueType type = MakeSequence(Kind::kVector, word, words);
+  type.dimension = dimension;
+  type.arrayed = arrayed;
+  return type;
+}
+
 ValueType ValueTypes::MakeStruct(const Instruction& instruction) {
   const Id id = instruction.result;
   ValueType type{
@@ -195,6 +203,11 @@ void ValueTypes::Declare(const Instruction& instruction, std::uint64_t length) {
                           annotations_.Find(id, spv::DecorationArrayStride).value_or(0));
       break;
     case spv::OpTypeStruct: type = MakeStruct(instruction); break;
+    case spv::OpTypeImage: type = MakeHandle(2, static_cast<spv::Dim>(instruction[1]), instruction[3] != 0); break;
+    case spv::OpTypeSampler: type = MakeHandle(2, spv::DimMax, false); break;
+    case spv::OpTypeSampledImage:
+      type = MakeHandle(4, Get(instruction[0]).dimension, Get(instruction[0]).arrayed);
+      break;
     case spv::OpTypeForwardPointer:
       type = MakePointer(id, static_cast<spv::StorageClass>(instruction[1]), nullptr);
       break;

@@ -48,6 +48,10 @@ struct ValueType {
   // A pointer to a block that ends in an array of run-time length has a second part: the buffer's size.
   spv::StorageClass storage = spv::StorageClassMax;
 
+  // An image, a sampler or both are a vector of integers, which images/calls.h describes.
+  spv::Dim dimension = spv::DimMax;
+  bool arrayed = false;
+
   // Member, column, component or element `index`.
   Field Child(std::uint64_t index) const;
 };
@@ -67,13 +71,14 @@ class ValueTypes {
   ValueTypes(llvm::LLVMContext& context, const Annotations& annotations)
       : context_(context), annotations_(annotations) {}
 
-  // `length` is that of an OpTypeArray. A type that is not data, such as an image, becomes opaque.
+  // `length` is that of an OpTypeArray. A type that is not data, such as a ray query, becomes opaque.
   void Declare(const Instruction& instruction, std::uint64_t length);
   const ValueType& Get(Id id) const;
 
  private:
   ValueType MakeScalar(const Instruction& instruction) const;
   ValueType MakePointer(Id id, spv::StorageClass storage, const ValueType* pointee) const;
+  ValueType MakeHandle(std::uint64_t words, spv::Dim dimension, bool arrayed);
   ValueType MakeStruct(const Instruction& instruction);
   const ValueType& WithMatrixLayout(const ValueType& type, std::uint64_t stride, bool row_major);
 

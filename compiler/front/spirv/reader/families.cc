@@ -5,9 +5,9 @@
 namespace hyb::front::spirv {
 namespace {
 
-constexpr std::array kCoreFamilies = {ReadMemory,          ReadComposite,  ReadInteger,
-                                      ReadFloat,           ReadConversion, ReadMatrix,
-                                      ReadSynchronization, ReadSubgroup,   ReadSubgroupArithmetic};
+constexpr std::array kCoreFamilies = {
+    ReadMemory,   ReadComposite,          ReadInteger, ReadFloat, ReadConversion, ReadMatrix, ReadSynchronization,
+    ReadSubgroup, ReadSubgroupArithmetic, ReadImage};
 constexpr std::array kGlslFamilies = {ReadGlslMath, ReadGlslGeometry, ReadGlslPacking};
 
 // What Vulkan allows, short of reordering sums or assuming that values are finite. Doubles are asked for when
@@ -53,7 +53,9 @@ void ReadInstruction(Reader& reader, const Instruction& it) {
     case spv::OpExtInst: return ReadExtended(reader, it);
     default: break;
   }
-  if (std::optional<Value> address = ReadAddress(reader, it)) return reader.Define(it.result, *std::move(address));
+  for (const auto family : {ReadImageVariable, ReadTexelPointer, ReadAddress}) {
+    if (std::optional<Value> value = family(reader, it)) return reader.Define(it.result, *std::move(value));
+  }
   if (!TryFamilies(reader, it, kCoreFamilies))
     Refuse("{} is supported only where a Vulkan driver has it", NameOf(it.opcode));
 }

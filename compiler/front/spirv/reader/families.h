@@ -20,6 +20,7 @@ Result ReadMemory(Reader& reader, const Instruction& it);
 Result ReadSynchronization(Reader& reader, const Instruction& it);
 Result ReadSubgroup(Reader& reader, const Instruction& it);
 Result ReadSubgroupArithmetic(Reader& reader, const Instruction& it);
+Result ReadImage(Reader& reader, const Instruction& it);
 
 // These take an OpExtInst: the first three of GLSL.std.450, the last of NonSemantic.DebugPrintf.
 Result ReadGlslMath(Reader& reader, const Instruction& it);
@@ -29,6 +30,8 @@ void ReadPrint(Reader& reader, const Instruction& it);
 
 // Instructions whose result is more than its parts, as it may be a pointer.
 std::optional<Value> ReadAddress(Reader& reader, const Instruction& it);
+std::optional<Value> ReadImageVariable(Reader& reader, const Instruction& it);
+std::optional<Value> ReadTexelPointer(Reader& reader, const Instruction& it);
 
 // Any instruction but those of control flow. One that no family knows is refused by name.
 void ReadInstruction(Reader& reader, const Instruction& it);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/front/spirv/images/calls.h"
 #include "compiler/front/spirv/model/block_size.h"
 #include "compiler/front/spirv/reader/control_flow.h"
 #include "compiler/front/spirv/reader/declarations.h"
@@ -37,7 +38,7 @@ void CheckMode(std::uint32_t mode) {
   }
 }
 
-void ReadAll(Reader& reader, const Binary& binary, const Signature& signature) {
+void ReadAll(Reader& reader, const Binary& binary, const Signature& signature, const Variant& variant) {
   const auto functions = std::ranges::find(binary.instructions, spv::OpFunction, &Instruction::opcode);
   std::vector<const Instruction*> variables;
   Id entry = 0;
@@ -52,13 +53,14 @@ void ReadAll(Reader& reader, const Binary& binary, const Signature& signature) {
       ReadDeclaration(reader, it);
     }
   }
-  DefineGlobals(reader, variables, signature);
+  DefineGlobals(reader, variables, signature, variant.constants);
   ReadEntryFunction(reader, {functions, binary.instructions.end()}, entry);
 }
 
 }  // namespace
 
-absl::Status ReadShader(const Binary& binary, const Signature& signature, bool guards_buffers, llvm::Module& module) {
+absl::Status ReadShader(const Binary& binary, const Signature& signature, const Variant& variant, bool guards_buffers,
+                        llvm::Module& module) {
   module.setSourceFileName(SourceName(binary, signature));
   module.setTargetTriple(hub::kTriple);
   module.setDataLayout(hub::kDataLayout);
@@ -66,7 +68,7 @@ absl::Status ReadShader(const Binary& binary, const Signature& signature, bool g
   module.getOrInsertNamedMetadata(hub::kMembersAreTogether);
   Reader reader(binary, block, guards_buffers, module);
   try {
-    ReadAll(reader, binary, signature);
+    ReadAll(reader, binary, signature, variant);
   } catch (const Refusal& refusal) {
     return Annotate(refusal.status, reader.Location() + ": error");
   }
@@ -74,7 +76,7 @@ absl::Status ReadShader(const Binary& binary, const Signature& signature, bool g
 
   std::string flaw;
   llvm::raw_string_ostream stream(flaw);
-  if (!llvm::verifyModule(module, &stream)) return absl::OkStatus();
+  if (!llvm::verifyModule(module, &stream)) return images::Link(module);
   return InvalidArgument("{}: error: invalid SPIR-V: {}", module.getSourceFileName(), flaw.substr(0, flaw.find('\n')));
 }
 

@@ -14,6 +14,8 @@ constexpr std::uint64_t kBothWays =
     std::uint64_t{spv::MemorySemanticsAcquireReleaseMask} | spv::MemorySemanticsSequentiallyConsistentMask;
 constexpr std::uint64_t kAcquires = spv::MemorySemanticsAcquireMask | kBothWays;
 constexpr std::uint64_t kReleases = spv::MemorySemanticsReleaseMask | kBothWays;
+constexpr std::uint64_t kInBuffers =
+    std::uint64_t{spv::MemorySemanticsUniformMemoryMask} | spv::MemorySemanticsImageMemoryMask;
 
 // What a scope and memory semantics ask for.
 struct Ordering {
@@ -22,7 +24,7 @@ struct Ordering {
     beyond_block = reach != spv::ScopeWorkgroup && reach != spv::ScopeSubgroup && reach != spv::ScopeInvocation;
   }
 
-  bool OrdersBuffers() const { return beyond_block && (semantics & spv::MemorySemanticsUniformMemoryMask) != 0; }
+  bool OrdersBuffers() const { return beyond_block && (semantics & kInBuffers) != 0; }
 
   std::uint64_t semantics;
   bool beyond_block;

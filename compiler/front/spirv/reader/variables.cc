@@ -135,7 +135,8 @@ void DefineLocal(Reader& reader, const Instruction& variable) {
   Store(reader, pointer, Zeros(*pointer.pointee));
 }
 
-void DefineGlobals(Reader& reader, std::span<const Instruction* const> variables, const Signature& signature) {
+void DefineGlobals(Reader& reader, std::span<const Instruction* const> variables, const Signature& signature,
+                   const Constants& constants) {
   llvm::Value* const arguments = hub::DeclareArguments(reader.module(), signature.argument_bytes);
   std::vector<const Instruction*> shared;
   llvm::copy_if(variables, std::back_inserter(shared),
@@ -146,6 +147,7 @@ void DefineGlobals(Reader& reader, std::span<const Instruction* const> variables
       case spv::StorageClassPrivate: DefineLocal(reader, *variable); break;
       case spv::StorageClassUniform:
       case spv::StorageClassStorageBuffer: DefineBuffer(reader, *variable, signature, arguments); break;
+      case spv::StorageClassUniformConstant: DefineImage(reader, *variable, signature, constants); break;
       case spv::StorageClassPushConstant: {
         Value pointer = reader.MakeValue(PointerTypeOf(reader, *variable), {arguments});
         pointer.invariant = true;

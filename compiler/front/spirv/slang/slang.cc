@@ -145,6 +145,7 @@ Owned<slang::ISession> MakeSession(slang::IGlobalSession& global, const Source& 
       number(SkipSPIRVValidation, 1),
       number(UnscopedEnum, options.unscoped_enums),
       number(ForceDXLayout, 1),
+      number(DefaultImageFormatUnknown, 1),  // An RWTexture2D<float4> takes any format, as in Direct3D.
       number(UseMSVCStyleBitfieldPacking, 1),
       // Arguments go by name, so what bindings resources get, and whether they collide, is no matter.
       text(DisableWarning, "39001"),
