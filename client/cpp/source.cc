@@ -9,6 +9,7 @@
 
 #include "base/source.h"
 #include "client/cpp/read_file.h"
+#include "client/cpp/windows_paths.h"
 
 namespace hyb::inline client {
 namespace {
@@ -127,6 +128,25 @@ class HeaderGatherer {
     for (const std::string& folder : source_.include_directories) {
       if (Add(fs::path(folder) / name) && !include.next) return;
     }
+    if (!IsHlsl() || include.next || (operand.front() == '"' && AddAsOnWindows(include.folder, name))) return;
+    for (const std::string& folder : source_.include_directories) {
+      if (AddAsOnWindows(folder, name)) return;
+    }
+  }
+
+  bool IsHlsl() const {
+    return source_.language == SourceLanguage::kByPath ? LanguageOfPath(source_.path) == Language::kHlsl
+                                                       : source_.language == SourceLanguage::kHlsl;
+  }
+
+  // The name as it is spelt gets a header that includes the real one, so that `#pragma once` holds across spellings.
+  bool AddAsOnWindows(const fs::path& folder, const std::string& name) {
+    const std::optional<fs::path> real = detail::FindAsOnWindows(folder, name);
+    if (!real || !Add(*real)) return false;
+    const fs::path spelt = (folder / name).lexically_normal();
+    source_.headers[spelt] =
+        "#include \"" + real->lexically_normal().lexically_relative(spelt.parent_path()).string() + "\"\n";
+    return true;
   }
 
   // Returns whether there is such a header.

@@ -10,7 +10,7 @@ from pathlib import Path
 import hyb
 import numpy as np
 import pytest
-from rig import PATIENCE, eventually
+from rig import PATIENCE, eventually, output_of
 
 KERNELS = """
 #include <cuda_bf16.h>
@@ -234,3 +234,16 @@ def test_ctrl_c_stops_the_kernel():
         assert client.stdout.readline() == "True\n"
         eventually(lambda: not running())
         client.communicate("\n", PATIENCE)
+
+
+def test_hlsl_includes_headers_as_windows_spells_them(context, folder):
+    (folder / "Parts").mkdir()
+    (folder / "Parts/Answer.hlsli").write_text("#pragma once\nint answer() { return 42; }")
+    (folder / "ask.hlsl").write_text(
+        '#include "parts\\answer.hlsli"\n#include "PARTS/Answer.hlsli"\n#include "Parts/Answer.hlsli"\n'
+        "RWStructuredBuffer<int> o; [numthreads(1, 1, 1)] void main() { o[0] = answer(); }"
+    )
+    found = np.zeros(1, np.int32)
+    context.compile(folder / "ask.hlsl")["main"](args=(found,))
+    assert found[0] == 42
+    assert output_of("hybctl run ask.hlsl --device cpu o=zeros:1 --print o") == "o = [42]\n"

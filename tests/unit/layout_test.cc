@@ -69,7 +69,7 @@ const std::vector<House>& Houses() {
        {"ir", "model", "memory", "numbers", "control", "quirks", "print"},
        {"lowering.h", "passes.h"}},
       {"compiler/front/cuda/", {"parse", "judge", "assembly", "lower", "nvrtc", "program"}, {}},
-      {"compiler/front/spirv/", {"source", "slang", "model", "images", "reader", "interface"}, {"binary.h"}},
+      {"compiler/front/spirv/", {"source", "model", "images", "slang", "reader", "interface"}, {"binary.h"}},
       {"backends/vulkan/", {"device", "memory", "commands", "kernels"}, {}},
       {"daemon/worker/", {"queues", "sessions"}, {}},
       {"client/cpp/", {"connect", "transport"}, {"raise.h", "read_file.h"}},

@@ -46,11 +46,23 @@ def _encoded(content: str | bytes) -> bytes:
     return content.encode() if isinstance(content, str) else content
 
 
+def _find_as_on_windows(folder: Path, name: str) -> Path | None:
+    """HLSL is mostly written there, where an #include may have backslashes and any case."""
+    for part in Path(name.replace("\\", "/")).parts:
+        alike = [folder / part] if (folder / part).exists() else [*folder.glob("*")]
+        alike = [each for each in alike if each == folder / part or each.name.lower() == part.lower()]
+        if len(alike) != 1:
+            return None
+        folder = alike[0]
+    return folder if folder.is_file() else None
+
+
 class _HeaderGatherer:
     """Errs towards too many headers: both sides of an #if count, and each definition of a macro."""
 
     def __init__(self, source: Message, beside: Path | None) -> None:
         self._source = source
+        self._is_hlsl = source.language == _LANGUAGES["hlsl"] if source.language else source.path.endswith(".hlsl")
         self._known = {os.path.normpath(file.path) for file in (source, *source.headers)}
         self._includes: list[tuple[Path | None, bool, str]] = []
         self._macros: defaultdict[str, set[str]] = defaultdict(set)
@@ -68,9 +80,19 @@ class _HeaderGatherer:
             for beside, passes_first, operand in self._includes:
                 for name in list(self._expand(operand, set())):
                     folders = [beside] if beside and name.startswith('"') else []
-                    for folder in (*folders, *map(Path, self._source.include_directories)):
-                        if self._add(folder / name[1:-1]) and not passes_first:
-                            break
+                    self._follow([*folders, *map(Path, self._source.include_directories)], name[1:-1], passes_first)
+
+    def _follow(self, folders: list[Path], name: str, passes_first: bool) -> None:
+        if any(self._add(folder / name) and not passes_first for folder in folders) or not self._is_hlsl:
+            return
+        for folder in folders:
+            spelt = os.path.normpath(folder / name)
+            if spelt not in self._known and (real := _find_as_on_windows(folder, name)) and self._add(real):
+                # It includes the real one, so that `#pragma once` holds across spellings.
+                forward = f'#include "{os.path.relpath(real, Path(spelt).parent)}"\n'
+                self._known.add(spelt)
+                self._source.headers.add(path=spelt, content=forward.encode())
+                return
 
     def _scan(self, beside: Path | None, content: bytes) -> None:
         text = re.sub(r"\\\r?\n", "", content.decode(errors="replace"))

@@ -122,7 +122,7 @@ TEST_P(ImageBinding, HlslAndSlangHaveTheirOwnRegistersAndAnyFormat) {
   const std::string text = R"(
     Texture2D<float> source : register(t0);
     Buffer<uint2> table : register(t1);
-    RWTexture2D<unorm float4> target : register(u0);
+    RWTexture2D<COLOUR> target : register(u0);
     RWTexture2D<uint> counter : register(u1);
     RWBuffer<float> list : register(u2);
     SamplerState smooth : register(s0);
@@ -135,11 +135,12 @@ TEST_P(ImageBinding, HlslAndSlangHaveTheirOwnRegistersAndAnyFormat) {
       InterlockedAdd(counter[uint2(0, 0)], table[id.x].y);
       list[id.x] = width + source.Load(int3(id, 0));
     })";
-  for (const char* path : {"filter.hlsl", "filter.slang"}) {
+  for (const auto& [path, colour] :
+       {std::pair("filter.hlsl", "COLOUR=unorm float4"), std::pair("filter.slang", "COLOUR=float4")}) {
     const Image target = context().CreateImage({.format = "bgra8", .width = 2});
     const Image counter = context().CreateImage({.format = "r32ui"});
     const Image list = context().CreateImage({.format = "r32f", .kind = ImageKind::k1D, .width = 2});
-    Compile({.text = text, .path = path})["main"](
+    Compile({.text = text, .path = path, .defines = {colour}})["main"](
         {.grid = {1}}, Named("source", Make<std::uint8_t>({.format = "r8", .width = 2}, {0, 200})),
         Named("table", Make<std::uint16_t>({.format = "rg16ui", .kind = ImageKind::k1D, .width = 2}, {1, 20, 3, 400})),
         Named("target", target), Named("counter", counter), Named("list", list), Named("smooth", Sampler()),
@@ -185,7 +186,9 @@ TEST_P(ImageBinding, WhatDoesNotSuitIsRefused) {
   const auto with = [&](const Argument& how, const Argument& source, const Argument& sum) {
     return ErrorOf([&] { add({}, 1, how, source, sum); });
   };
-  const auto as_sum = [&](const ImageLayout& layout) { return with(kNearest, good, context().CreateImage(layout)); };
+  const auto as_sum = [&](const ImageLayout& layout) {
+    return ErrorOf([&] { add({}, 1, kNearest, good, context().CreateImage(layout)); });
+  };
   EXPECT_THAT(as_sum({.format = "rgba8"}),
               IsRefusal("argument 'sum' of main is image2D, but the image is rgba8, where the shader declares r32f"));
   EXPECT_THAT(as_sum({.format = "r32f", .kind = ImageKind::k3D}),

@@ -112,6 +112,45 @@ TEST_P(ShaderDialect, HlslsOperatorsGoByTheirOperandsTypes) {
       "int2x2 halved(int2x2 m) { m *= 0.5; return m; } enum Order { kFirst, kSecond }; struct Pair { int a, b; };");
 }
 
+TEST_P(ShaderDialect, HlslConvertsEnumsAndWhatItsFunctionsAreGiven) {
+  ExpectHlsl(
+      {{"size(Tile::kArea)", 24},
+       {"size(Tile::Side::kNext) + size(Order(kSecond))", 26},
+       {"mul(kGrid, float3(f + 1, 1, 1)).w", 39},
+       {"mul(float3(f + 1, 1, 1), kGrid).w", 21},
+       {"added()", 5},
+
+       {"stray(i)", 1}},
+      R"(namespace Tile { enum Side : uint { kWidth = 4, kHeight = max(6, 2), kArea = kWidth * kHeight, kNext, }; }
+                enum Order { kFirst, kSecond }; Buffer unused; groupshared int total;
+                static const float4x4 kGrid = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+                uint size(uint n) { return n; }
+                uint added() { uint old; total = 5; InterlockedAdd(total, 1, old); return old; }
+                [numthreads(1, 1, 1)] bool stray(int n) { return n == 0; })");
+}
+
+TEST_P(ShaderDialect, HlslOverloadsByMinimumPrecisionAndKeepsItsLayouts) {
+  const std::string overloads = "int kind(float x) { return 1; } int kind(min16float x) { return 2; }";
+  ExpectHlsl({{"kind(f) * 10 + kind(min16float(f))", 12}}, overloads);
+  for (const char* holder :
+       {"StructuredBuffer<min16float> held; static float x = held[0];", "cbuffer C { min16float x; }"})
+    EXPECT_THAT(ErrorOf([&] { ExpectHlsl({{"x", 0}}, overloads + holder); }),
+                IsRefusal(HasSubstr("already has a body")));
+}
+
+TEST_P(ShaderDialect, HlslBuffersHaveCounters) {
+  const Buffer<unsigned> queue = context().Zeros<unsigned>(4);
+  const Buffer<int> queued = context().Upload(std::vector{1});
+  const Buffer<int> left = context().Upload(std::vector{3});
+  Hlsl(R"(RWStructuredBuffer<uint> queue : register(u0); RWStructuredBuffer<uint> stack : register(u1);
+    [numthreads(3, 1, 1)] void main() { queue[queue.IncrementCounter()] = stack[stack.DecrementCounter()]; })")(
+      {.grid = {1}}, Named("queue", queue), Named("queue_count", queued), Named("stack_count", left),
+      Named("stack", context().Upload(std::vector<unsigned>{7, 8, 9})));
+  EXPECT_THAT(queue.Download(), ::testing::UnorderedElementsAre(0, 7, 8, 9));
+  EXPECT_THAT(queued.Download(), ElementsAre(4));
+  EXPECT_THAT(left.Download(), ElementsAre(0));
+}
+
 TEST_P(ShaderDialect, HlslReadsRecordsAndArraysOfMatrices) {
   const Buffer<float> out = context().Zeros<float>(2);
   Hlsl(

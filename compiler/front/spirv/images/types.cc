@@ -36,7 +36,8 @@ absl::StatusOr<image::Resource> Describe(const Binary& binary, const Instruction
   if (resource.arrayed && (resource.texel_buffer || resource.kind == Kind::k3D))
     return Unimplemented("an image of a kind that has no layers");
   // Compilers guess one for what is only read, and Vulkan ignores it.
-  if (type[6] == spv::ImageFormatUnknown || resource.use != Use::kStorage) return resource;
+  if (type[6] == spv::ImageFormatUnknown || resource.use != Use::kStorage || type[2] == kDepthOfGuessedFormat)
+    return resource;
   HYB_ASSIGN_OR_RETURN(resource.format, image::FindFormat(kFormats[type[6] - 1]));
   resource.scalar = image::ReadAs(*resource.format);
   return resource;

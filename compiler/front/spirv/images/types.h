@@ -6,6 +6,10 @@
 
 namespace hyb::front::spirv::images {
 
+// No storage image holds depths. So this value of that operand says that the type's format is there only for
+// `spirv-val`.
+inline constexpr std::uint32_t kDepthOfGuessedFormat = 1;
+
 // For the type of a variable in the class UniformConstant, or of its elements. The error completes "'x' is ...".
 absl::StatusOr<image::Resource> ResourceOf(const Binary& binary, Id type);
 

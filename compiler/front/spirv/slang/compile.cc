@@ -14,6 +14,7 @@
 namespace hyb::front::spirv {
 namespace {
 
+constexpr int kRedefinition = 30201;
 constexpr int kInternalError = 99997;
 constexpr std::size_t kMaxMessageBytes = 8192;
 
@@ -25,15 +26,8 @@ absl::StatusOr<SlangOutput> Run(const Source& source, std::string_view wanted, S
   return RunSlang(source, wanted, options);
 }
 
-absl::StatusOr<SlangOutput> RunOnHlsl(const Source& source, std::string_view wanted, std::string& log) {
-  // As DXC defines them for a compute shader.
-  const Define predefined[] = {{"__HLSL_VERSION", "2021"},
-                               {"__SHADER_STAGE_COMPUTE", "5"},
-                               {"__SHADER_TARGET_STAGE", "5"},
-                               {"__SHADER_TARGET_MAJOR", "6"},
-                               {"__SHADER_TARGET_MINOR", "6"}};
-  HYB_ASSIGN_OR_RETURN(text::Preprocessed preprocessed, text::Preprocess(source, predefined, log));
-  HYB_ASSIGN_OR_RETURN(Hlsl hlsl, Hlsl::Translate(std::move(preprocessed)));
+absl::StatusOr<SlangOutput> RunOnTokens(const text::Preprocessed& code, std::string_view wanted, bool narrow_minimums) {
+  HYB_ASSIGN_OR_RETURN(Hlsl hlsl, Hlsl::Translate(code, narrow_minimums));
   while (true) {
     // Slang would take a name like `x.comp` for GLSL's. Messages get their names from the text's `#line`.
     HYB_ASSIGN_OR_RETURN(SlangOutput output, Run({.main = {"main.hlsl", hlsl.Text()}}, wanted,
@@ -46,6 +40,29 @@ absl::StatusOr<SlangOutput> RunOnHlsl(const Source& source, std::string_view wan
     }
     if (!hlsl.BeLenient()) return output;
   }
+}
+
+bool HasNarrowBuffers(const SlangEntry& entry) {
+  const absl::StatusOr<Binary> module = Parse(entry.words);
+  return module.ok() && llvm::any_of(module->instructions, [](const Instruction& it) {
+           return it.opcode == spv::OpCapability && it[0] >= spv::CapabilityStorageBuffer16BitAccess &&
+                  it[0] <= spv::CapabilityStoragePushConstant16;
+         });
+}
+
+absl::StatusOr<SlangOutput> RunOnHlsl(const Source& source, std::string_view wanted, std::string& log) {
+  // As DXC defines them for a compute shader.
+  const Define predefined[] = {{"__HLSL_VERSION", "2021"},
+                               {"__SHADER_STAGE_COMPUTE", "5"},
+                               {"__SHADER_TARGET_STAGE", "5"},
+                               {"__SHADER_TARGET_MAJOR", "6"},
+                               {"__SHADER_TARGET_MINOR", "6"}};
+  HYB_ASSIGN_OR_RETURN(const text::Preprocessed code, text::Preprocess(source, predefined, log));
+  HYB_ASSIGN_OR_RETURN(SlangOutput output, RunOnTokens(code, wanted, /*narrow_minimums=*/false));
+  if (llvm::none_of(output.messages, [](const SlangMessage& it) { return it.code == kRedefinition; })) return output;
+  // Overloads may differ only in `min16float` and `float`. That type may have 16 bits, but not in a buffer.
+  HYB_ASSIGN_OR_RETURN(SlangOutput narrow, RunOnTokens(code, wanted, /*narrow_minimums=*/true));
+  return llvm::any_of(narrow.entries, HasNarrowBuffers) ? output : narrow;
 }
 
 absl::StatusOr<SlangOutput> RunOnSlang(const Source& source, std::string_view wanted) {

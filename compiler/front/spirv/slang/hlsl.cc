@@ -8,6 +8,7 @@
 #include <array>
 #include <optional>
 
+#include "compiler/front/spirv/slang/hlsl_declarations.h"
 #include "compiler/front/spirv/slang/hlsl_library.h"
 #include "compiler/front/spirv/slang/hlsl_refusals.h"
 #include "compiler/front/spirv/slang/tokens.h"
@@ -17,7 +18,7 @@ namespace {
 
 // DXC gives `half` and the minimum-precision types 32 bits, unless it has the option that also brings `float16_t` and
 // `int16_t`. A shader that names one of those must have been written for that option.
-void RespellTypes(Tokens& tokens) {
+void RespellTypes(Tokens& tokens, bool narrow_minimums) {
   const bool narrow = Mentions(tokens, "int16_t") || Mentions(tokens, "float16_t");
   const std::array<std::array<llvm::StringRef, 3>, 7> spellings = {{{"half", "float", "half"},
                                                                     {"min16float", "float", "half"},
@@ -33,12 +34,15 @@ void RespellTypes(Tokens& tokens) {
     if (!narrow && IsNumber(tokens[at]) && llvm::toLower(text.back()) == 'h') text.back() = 'f';
     for (const auto& [name, wide, exact] : spellings) {
       llvm::StringRef rest = text;
-      if (rest.consume_front(name) && shape.match(rest)) text = ((narrow ? exact : wide) + rest).str();
+      if (rest.consume_front(name) && shape.match(rest))
+        text = ((narrow || (narrow_minimums && name.starts_with("min")) ? exact : wide) + rest).str();
     }
     // To Slang a class is a reference, and a bool has one byte.
     if (text == "class" && (at == 0 || tokens[at - 1].text != "enum")) text = "struct";
     if (at > 1 && tokens[at - 2].text == "sizeof" && text.starts_with("bool") && shape.match(text.substr(4)))
       text.replace(0, 4, "uint");
+    // Slang would take these for a format of 8 bits.
+    if (at > 0 && IsAny(tokens[at - 1], {"unorm", "snorm"}) && IsWord(tokens[at])) tokens[at - 1].text.clear();
     if (at == 0 || tokens[at - 1].text != "unsigned") continue;
     tokens[at - 1].text = integer.match(text) ? "u" + std::exchange(text, "") : "uint";
   }
@@ -180,21 +184,25 @@ absl::Status Hlsl::ReadPragmas() {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Hlsl> Hlsl::Translate(text::Preprocessed preprocessed) {
+absl::StatusOr<Hlsl> Hlsl::Translate(text::Preprocessed preprocessed, bool narrow_minimums) {
   Hlsl hlsl(std::move(preprocessed));
   Tokens& tokens = hlsl.code_.tokens;
   HYB_RETURN_IF_ERROR(hlsl.ReadPragmas());
-  RespellTypes(tokens);
+  RespellTypes(tokens, narrow_minimums);
   HYB_RETURN_IF_ERROR(RefuseWhatSlangMisreads(hlsl.code_, hlsl.row_major_));
+  DropStrayThreadCounts(tokens);
   SpellMatrixLayouts(tokens);
   PackPushConstants(tokens);
   MaskShiftCounts(tokens);
-  hlsl.epilogue_ = SupplyLibrary(tokens);
+  hlsl.epilogue_ = SupplyCounters(tokens);
+  hlsl.epilogue_ += SupplyLibrary(tokens);
   return hlsl;
 }
 
 bool Hlsl::BeLenient() {
   if (std::exchange(lenient_, true)) return false;
+  SpellEnumsAsConstants(code_.tokens);
+  SpellDefaultElements(code_.tokens);
   epilogue_ += SupplyLeniencies(code_.tokens, epilogue_);
   return true;
 }

@@ -14,8 +14,9 @@ namespace hyb::front::spirv {
 
 class Hlsl {
  public:
-  // Refuses, by its line, what Slang would give another meaning and nothing here can repair.
-  static absl::StatusOr<Hlsl> Translate(text::Preprocessed preprocessed);
+  // Refuses, by its line, what Slang would give another meaning and nothing here can repair. With
+  // `narrow_minimums`, `min16float` and its kin have 16 bits.
+  static absl::StatusOr<Hlsl> Translate(text::Preprocessed preprocessed, bool narrow_minimums);
 
   std::string Text() const;
   bool row_major() const { return row_major_; }

@@ -288,7 +288,19 @@ std::string GuardCastsToAggregates(Tokens& tokens) {
 std::string SupplyLeniencies(Tokens& tokens, std::string_view supplied) {
   std::string text = ReplaceMatrixConstructors(tokens, /*rows_too=*/true);
   if (supplied.find("__hyb_Filling") != std::string_view::npos) text.clear();
+  if (Mentions(tokens, "asfloat16")) text += "half asfloat16(float x) { return half(x); }\n";
+  for (const char* name : {"Add", "And", "Or", "Xor", "Min", "Max", "Exchange"}) {
+    if (!Mentions(tokens, fmt::format("Interlocked{}", name))) continue;
+    for (const auto& [held, result] : {std::pair("int", "uint"), std::pair("uint", "int")}) {
+      text += fmt::format(
+          "[ForceInline] void Interlocked{0}(__ref {1} place, {1} x, out {2} old) "
+          "{{ {1} was; Interlocked{0}(place, x, was); old = {2}(was); }}\n",
+          name, held, result);
+    }
+  }
   return text + R"(
+float4 mul(float4x4 m, float3 v) { return mul((float4x3)m, v); }
+float4 mul(float3 v, float4x4 m) { return mul(v, (float3x4)m); }
 float frexp(float x, out float exponent) { int whole; float rest = frexp(x, whole); exponent = whole; return rest; }
 )";
 }

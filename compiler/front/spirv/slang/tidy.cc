@@ -5,8 +5,10 @@
 #include <spirv/unified1/GLSL.std.450.h>
 
 #include <map>
+#include <set>
 #include <unordered_map>
 
+#include "compiler/front/spirv/images/types.h"
 #include "compiler/spirv/expansion.h"
 
 namespace hyb::front::spirv {
@@ -61,6 +63,7 @@ class Repairer {
   void Run() {
     StoreBooleansAsWords();
     ZeroStatics();
+    GuessFormatsForAtomics();
     ExpandEach(
         module_, [&](const Instruction& it) { return IsUnboundedShift(it); },
         [&](const Instruction& it) { return MaskCount(it); });
@@ -123,6 +126,22 @@ class Repairer {
         module_.instructions.push_back({spv::OpConstantNull, Of(it.type)[1], it.operands.back()});
       }
       module_.instructions.push_back(std::move(it));
+    }
+  }
+
+  // Vulkan wants a format for an image that has atomics. Others of its type may have any, so it is marked as a guess.
+  void GuessFormatsForAtomics() {
+    std::set<Id> types;
+    for (const Instruction& it : module_.instructions) {
+      if (it.opcode == spv::OpImageTexelPointer) types.insert(Of(Of(it[0]).type)[1]);
+    }
+    for (Instruction& it : module_.instructions) {
+      if (!types.contains(it.result) || it.opcode != spv::OpTypeImage || it[6] != spv::ImageFormatUnknown) continue;
+      const Instruction& number = Of(it[0]);
+      it.operands[2] = images::kDepthOfGuessedFormat;
+      it.operands[6] = number.opcode == spv::OpTypeFloat ? spv::ImageFormatR32f
+                       : number[1] != 0                  ? spv::ImageFormatR32i
+                                                         : spv::ImageFormatR32ui;
     }
   }
 
