@@ -94,7 +94,9 @@ def test_what_is_no_image_is_refused(context, make, problem):
 @pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGB", "RGBA"])
 def test_hybctl_filters_a_png_of_any_kind(device, mode):
     Image.fromarray(PIXELS).convert(mode).save("in.png")
-    output_of(f"hybctl run sharpen.comp --device {device} amount=2 source=@in.png target=like:source --save target=o.png")
+    output_of(
+        f"hybctl run sharpen.comp --device {device} amount=2 source=@in.png target=like:source --save target=o.png"
+    )
     given = np.asarray(Image.open("in.png").convert("RGBA"))
     np.testing.assert_allclose(np.asarray(Image.open("o.png")), sharpened(given, 2), atol=0.501)
 

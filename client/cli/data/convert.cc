@@ -52,7 +52,7 @@ Numbers NumbersOf(const Value& value) {
   }
   if (const auto* number = std::get_if<Number>(&value))
     return {{}, [number](std::uint64_t, Scalar) { return *number; }};
-  Refuse("null is only for a pointer");
+  Refuse("{} is only for a pointer", std::holds_alternative<Like>(value) ? "like:NAME" : "null");
 }
 
 bool IsZeros(const Value& value) {

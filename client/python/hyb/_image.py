@@ -36,8 +36,9 @@ class ImageOptions(TypedDict, total=False):
 
 
 def _enum(enum: Message, what: str, name: str) -> int:
-    if str(name).upper() not in enum.keys():  # noqa: SIM118: it is no dict.
-        raise Error(f"a sampler's {what} is one of {', '.join(enum.keys()).lower()}, not {name!r}")
+    known = [each.lower() for each, _ in enum.items()]
+    if name not in known:
+        raise Error(f"a sampler's {what} is one of {', '.join(known)}, not {name!r}")
     return int(enum.Value(name.upper()))
 
 

@@ -313,11 +313,9 @@ class Packer {
 
     const Shape sides = {layout->width, layout->height, static_cast<std::uint32_t>(layout->planes())};
     result_.longest_buffer = std::max<std::uint64_t>(result_.longest_buffer.value_or(0), Volume(sides));
-    const std::pair<bool, std::uint64_t> rank(!parameter.read_only, Volume(sides));
-    if (layout->kind != image::Kind::k1D && !parameter.optional && rank > image_rank_) {
-      image_rank_ = rank;
+    const bool drawn = layout->kind != image::Kind::k1D && !parameter.read_only && !parameter.optional;
+    if (drawn && (!result_.largest_image || Volume(sides) > Volume(*result_.largest_image)))
       result_.largest_image = sides;
-    }
     return absl::OkStatus();
   }
 
@@ -327,9 +325,8 @@ class Packer {
   Value block_;
   std::vector<const Parameter*> recipe_blocks_;  // For each of the recipe's values, its uniform block or null.
   std::map<const Parameter*, Value> uniforms_;
-  std::set<const Parameter*> whole_structs_;   // Parameters that were given as bytes.
-  std::string_view name_;                      // Of the argument at hand.
-  std::pair<bool, std::uint64_t> image_rank_;  // Of the largest image: whether it is written, and its texels.
+  std::set<const Parameter*> whole_structs_;  // Parameters that were given as bytes.
+  std::string_view name_;                     // Of the argument at hand.
   CheckedArguments result_;
 };
 

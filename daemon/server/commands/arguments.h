@@ -38,8 +38,8 @@ struct CheckedArguments {
   std::string block;
   std::vector<Buffer> buffers;
   std::vector<Uniform> uniforms;
-  std::optional<std::uint64_t> longest_buffer;  // In elements.
-  std::optional<Shape> largest_image;           // Of those that are written, if any is. Its last side counts planes.
+  std::optional<std::uint64_t> longest_buffer;       // In elements.
+  std::optional<Shape> largest_image;                // Of those that the shader may write. Its last side counts planes.
   std::map<std::uint32_t, std::uint64_t> constants;  // What the variant takes from images and samplers.
   // For a launch that is prepared: how each argument came to its place. A step is an index in `uniforms`, or their
   // number for the block.

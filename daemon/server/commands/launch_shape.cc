@@ -92,7 +92,7 @@ const Parameter* FindOverrun(const Signature& signature, const CheckedArguments&
 }
 
 // The default grid has a thread for each element of the longest buffer, in whole blocks along x. A shader that
-// works along y has one for each texel of a 2D image.
+// works along y has one for each texel of the 2D image that it writes.
 absl::Status FitDefaultGrid(const v1::LaunchShape& shape, const Signature& signature, const CheckedArguments& arguments,
                             CheckedShape& checked) {
   if (const auto& image = arguments.largest_image; signature.needs_rows && image && (*image)[2] == 1) {

@@ -180,6 +180,24 @@ TEST_P(ImageBinding, RepeatsAndGraphsFollowTheirImagesAndSamplers) {
   EXPECT_THAT(sum.Download<float>(), Each(13 * (15 * 1.75 + 6)));
 }
 
+TEST_P(ImageBinding, AnImageThatIsOnlyReadGivesNoGrid) {
+  const Kernel kernel =
+      Shader(R"(layout(binding = 0) uniform sampler2D table; layout(binding = 1) buffer B { float o[]; };
+    void main() { o[gl_GlobalInvocationID.y] = texelFetch(table, ivec2(0), 0).x; })");
+  EXPECT_THAT(ErrorOf([&] { kernel({}, context().CreateImage({}), context().Zeros<float>(9)); }),
+              IsRefusal(HasSubstr("give the grid")));
+}
+
+TEST_P(ImageBinding, ThoseThatAreNotUsedMayBeGivenOrLeftOut) {
+  const Kernel kernel = Hlsl(R"(Texture2DMS<float4> samples : register(t0); SamplerState how : register(s0);
+    Texture2D map : register(t1); RWStructuredBuffer<int> count : register(u0);
+    [numthreads(1, 1, 1)] void main() { count[0] += 1; })");
+  const Buffer<int> count = context().Zeros<int>(1);
+  kernel({.grid = {1}}, Named("count", count));
+  kernel({.grid = {1}}, Named("count", count), Named("how", kNearest), Named("map", context().CreateImage({})));
+  EXPECT_THAT(count.Download(), ElementsAre(2));
+}
+
 TEST_P(ImageBinding, WhatDoesNotSuitIsRefused) {
   const Kernel add = Shader(kAdd);
   const Image good = context().CreateImage({.format = "r32f"});

@@ -34,6 +34,9 @@ void CheckMode(std::uint32_t mode) {
       Refuse("the mode DenormFlushToZero is supported only where a Vulkan driver has it");
     case spv::ExecutionModeRoundingModeRTZ:
       Refuse("the mode RoundingModeRTZ is supported only where a Vulkan driver has it");
+    case spv::ExecutionModeDerivativeGroupQuadsNV:
+    case spv::ExecutionModeDerivativeGroupLinearNV:
+      Refuse("derivatives need a Vulkan driver and a shader without images; give each sample its level of detail");
     default: Refuse("execution mode {} is supported only where a Vulkan driver has it", mode);
   }
 }
