@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "base/image.h"
+#include "base/images/image.h"
 
 namespace hyb::proto {
 namespace {

@@ -142,7 +142,9 @@ inline unsigned EncodeSharedExponent(const Texel& channels) {
   // Rounding to nine bits may carry into the exponent.
   const int rounded = static_cast<int>(((BitsOf(largest) & ~0U >> 1) + (1 << 14)) >> 23) - 111;
   const int exponent = rounded > 0 ? rounded : 0;
-  const auto code = [&](int channel) { return static_cast<unsigned>(at(channel) * PowerOfTwo(24 - exponent) + 0.5f); };
+  const auto code = [&](int channel) {
+    return (static_cast<unsigned>(at(channel) * PowerOfTwo(25 - exponent)) + 1) / 2;
+  };
   return code(0) | code(1) << 9 | code(2) << 18 | static_cast<unsigned>(exponent) << 27;
 }
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/image.h"
+#include "base/images/image.h"
 #include "client/cpp/raise.h"
 
 namespace hyb::inline client {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "base/image.h"
+#include "base/images/image.h"
 #include "base/scalar.h"
 
 namespace hyb::cli {

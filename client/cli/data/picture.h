@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "base/image.h"
+#include "base/images/image.h"
 #include "client/cli/data/array.h"
 
 namespace hyb::cli {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "base/image.h"
+#include "base/images/image.h"
 #include "client/cli/data/array.h"
 #include "client/cli/data/value.h"
 

@@ -63,7 +63,7 @@ class Place:
 
     @functools.cached_property
     def is_image_or_sampler(self) -> bool:
-        return self.parameter.HasField("binding") and self.parameter.type.element.kind == v1.Type.OPAQUE
+        return bool(self.parameter.HasField("binding") and self.parameter.type.element.kind == v1.Type.OPAQUE)
 
     @functools.cached_property
     def is_uniform_block(self) -> bool:

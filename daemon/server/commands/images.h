@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "base/image.h"
+#include "base/images/image.h"
 #include "hyb/v1/command.pb.h"
 
 namespace hyb::server {

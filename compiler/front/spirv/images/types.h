@@ -1,7 +1,7 @@
 // SPIR-V's image and sampler types as the types of parameters.
 #pragma once
 
-#include "base/image.h"
+#include "base/images/image.h"
 #include "compiler/front/spirv/binary.h"
 
 namespace hyb::front::spirv::images {

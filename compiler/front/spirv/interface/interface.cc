@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "base/image.h"
+#include "base/images/image.h"
 #include "compiler/front/spirv/interface/reflection.h"
 #include "compiler/front/spirv/interface/rows.h"
 #include "compiler/front/spirv/interface/usage.h"

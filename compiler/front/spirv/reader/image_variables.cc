@@ -1,7 +1,7 @@
 // The variables that hold images and samplers. They have no memory: a pointer's parts are the value that it points to.
 #include <llvm/ADT/STLExtras.h>
 
-#include "base/image.h"
+#include "base/images/image.h"
 #include "compiler/front/spirv/images/calls.h"
 #include "compiler/front/spirv/reader/families.h"
 #include "compiler/front/spirv/reader/variables.h"
@@ -70,8 +70,8 @@ Parts Element(Reader& reader, const Value& array, llvm::Value* given) {
   Parts parts;
   for (std::size_t at = 0; at < type.parts; at += 2) {
     llvm::Value* const slot = b.CreateNSWAdd(array.parts[at], b.CreateNSWMul(index, b.getInt32(stride)));
-    std::vector<std::uint32_t> words;
-    for (std::size_t i = 0; i < count; ++i) words.push_back(ValueOf(array.parts[i * type.parts + at + 1]));
+    std::vector<std::uint32_t> words(count);
+    for (std::size_t i = 0; i < count; ++i) words[i] = ValueOf(array.parts[i * type.parts + at + 1]);
     const bool is_image = at == 0 && type.opcode != spv::OpTypeSampler;
     const std::optional<std::uint32_t> common = is_image                 ? CommonFormat(words)
                                                 : llvm::all_equal(words) ? std::optional(words.front())

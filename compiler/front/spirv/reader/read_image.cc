@@ -4,7 +4,7 @@
 #include <bit>
 #include <map>
 
-#include "base/image.h"
+#include "base/images/image.h"
 #include "compiler/front/spirv/images/calls.h"
 #include "compiler/front/spirv/reader/families.h"
 #include "compiler/front/spirv/reader/memory.h"

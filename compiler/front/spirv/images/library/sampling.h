@@ -177,7 +177,7 @@ Texel Sample(const Request& request, float lod) {
   const bool mipmapped = request.image.format.Has(Format::kMipmapped) && !mode.Has(Mode::kUnnormalized);
   const bool blends = mipmapped && floats && !mode.Has(Mode::kNearestLevel);
   const float detail = mipmapped ? Bound(lod, 0, static_cast<float>(request.image.slot->levels - 1)) : 0;
-  const int fixed = static_cast<int>(detail * kWhole + 0.5f);
+  const int fixed = (static_cast<int>(detail * (2 * kWhole)) + 1) >> 1;
   const int first = blends ? fixed >> kFractionBits : static_cast<int>(__builtin_ceilf(detail - 0.5f));
   const int weight = fixed & (kWhole - 1);
   Texel result = {};

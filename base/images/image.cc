@@ -1,4 +1,4 @@
-#include "base/image.h"
+#include "base/images/image.h"
 
 #include <algorithm>
 #include <array>
