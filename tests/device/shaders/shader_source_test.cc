@@ -6,9 +6,7 @@
 namespace hyb::test {
 namespace {
 
-using ::testing::AllOf;
 using ::testing::ElementsAre;
-using ::testing::HasSubstr;
 
 class ShaderSource : public ShaderTest {
  protected:

@@ -1,5 +1,5 @@
 // What the reader calls for SPIR-V's image instructions. compiler/front/spirv/images/calls.h describes each.
-// lint: --target=nvptx64-nvidia-cuda -march=sm_70 -ffreestanding -nostdlibinc -Ishaders/include
+// lint: --target=nvptx64-nvidia-cuda -march=sm_70 -ffreestanding -nostdlibinc -isystem shaders/include
 #include "compiler/front/spirv/images/library/sampling.h"
 
 #define HYB_EXPORT(Result, name, symbol, ...)            \
