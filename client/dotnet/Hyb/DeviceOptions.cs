@@ -14,4 +14,7 @@ public sealed class DeviceOptions
 
     /// <summary>Runs kernels under the checker, which needs the CPU. By default, whether HYB_CHECK is set and not 0.</summary>
     public bool? Check { get; init; }
+
+    /// <summary>Each thread's stack, which recursion takes: 4 KiB by default, and at most 256 KiB. It is HYB_STACK_BYTES to the compiler.</summary>
+    public int? StackBytes { get; init; }
 }

@@ -1,4 +1,5 @@
 using System.Reflection;
+using System.Runtime.ExceptionServices;
 using Hybridizer.Runtime.CUDAImports;
 
 namespace Hyb.EntryPoints;
@@ -25,23 +26,35 @@ internal static class Loops
         {
             copy.Invoke(null, BindingFlags.DoNotWrapExceptions, null, arguments, null);
         }
+        catch (LoopException error)
+        {
+            ExceptionDispatchInfo.Throw(error.InnerException!);
+        }
         finally
         {
             current = outer;
         }
     }
 
-    public static ParallelLoopResult For(int from, int to, Action<int> body)
+    public static ParallelLoopResult For(int from, int to, Action<int> body) => Launch(() => current!.For(from, to, body));
+
+    public static ParallelLoopResult For(long from, long to, Action<long> body) => Launch(() => current!.For(from, to, body));
+
+    public static void For(int fromX, int toX, int fromY, int toY, Action<int, int> body) => Launch(() => current!.For((fromY, toY), (fromX, toX), body));
+
+    // The entry point's own catch clauses expect what Parallel.For throws.
+    private static ParallelLoopResult Launch(Action loop)
     {
-        current!.For(from, to, body);
-        return Completed;
+        try
+        {
+            loop();
+            return Completed;
+        }
+        catch (Exception error) when (error is not (DeviceException or UnsupportedKernelException))
+        {
+            throw new LoopException(error);
+        }
     }
 
-    public static ParallelLoopResult For(long from, long to, Action<long> body)
-    {
-        current!.For(from, to, body);
-        return Completed;
-    }
-
-    public static void For(int fromX, int toX, int fromY, int toY, Action<int, int> body) => current!.For((fromY, toY), (fromX, toX), body);
+    private sealed class LoopException(Exception thrown) : AggregateException(thrown);
 }

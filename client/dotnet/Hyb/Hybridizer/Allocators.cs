@@ -5,7 +5,7 @@ namespace Hybridizer.Runtime.CUDAImports;
 /// <summary>Hands out the shared memory that <c>SetDistrib</c> asked for.</summary>
 public struct SharedMemoryAllocator<T>
 {
-    /// <summary>Its next part, which is not cleared.</summary>
+    /// <summary>Its next part, which is not cleared. The calling method has it until it returns.</summary>
     public readonly T[] allocate(int count) => Kernel.DynamicShared<T>(count);
 }
 

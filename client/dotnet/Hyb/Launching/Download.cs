@@ -4,6 +4,7 @@ using System.Runtime.ExceptionServices;
 using System.Runtime.InteropServices;
 using Hyb.Native;
 using Hyb.Resolving;
+using Hyb.StandIns;
 
 namespace Hyb.Launching;
 
@@ -22,6 +23,11 @@ internal sealed class Download(Device device, Upload sent) : IDisposable
     private readonly Dictionary<ulong, object?> made = [];
     private Dictionary<ulong, object>? brought;
 
+    // The calls that the kernel left to the host may look at anything that it wrote. So a first pass stores all else, with null
+    // for their results. If it meets any, a second pass makes them, and reads again the objects that the first has made.
+    private bool makesCalls, hasMetCalls;
+    private HashSet<ulong> unfinished = [];
+
     private ResolvedKernel Kernel => sent.Variant.Kernel;
 
     /// <summary>Waits for the launch, stores its results, prints its lines, and throws its fault.</summary>
@@ -29,16 +35,12 @@ internal sealed class Download(Device device, Upload sent) : IDisposable
     {
         if (sent.Location.Memory.IsMapped) device.Context.Synchronize();
         ReadImage();
-        foreach (Node node in sent.Nodes)
+        Store();
+        makesCalls = true;
+        if (hasMetCalls)
         {
-            if (node.IsWritten) Update(node);
-        }
-        foreach ((Type type, int offset, FieldInfo? field, _) in Kernel.Statics)
-        {
-            if (field is null || !Kernel.Writes(field) || IsUnchanged(offset, Layout.Of(type).Size)) continue;
-            Array cell = Part.Cell(type, field.GetValue(null));
-            ReadParts(Part.OfValue(type), ref Part.DataOf(cell), image, offset);
-            field.SetValue(null, cell.GetValue(0));
+            unfinished = [.. made.Keys];
+            Store();
         }
         Print();
         if (image.Get<uint>(LaunchBlock.Status) is not 0 and uint status)
@@ -75,6 +77,21 @@ internal sealed class Download(Device device, Upload sent) : IDisposable
             end = node.Offset + node.Bytes;
         }
         Read();
+    }
+
+    private void Store()
+    {
+        foreach (Node node in sent.Nodes)
+        {
+            if (node.IsWritten && (node.Own is null || !makesCalls)) Update(node);
+        }
+        foreach ((Type type, int offset, FieldInfo? field, _) in Kernel.Statics)
+        {
+            if (field is null || !Kernel.Writes(field) || IsUnchanged(offset, Layout.Of(type).Size)) continue;
+            Array cell = Part.Cell(type, field.GetValue(null));
+            ReadParts(Part.OfValue(type), ref Part.DataOf(cell), image, offset);
+            field.SetValue(null, cell.GetValue(0));
+        }
     }
 
     private void Update(Node node)
@@ -160,7 +177,7 @@ internal sealed class Download(Device device, Upload sent) : IDisposable
         ulong address = from.Get<ulong>(at);
         if (part.Layout.Form is Form.Object) return ObjectAt(address);
         if (part.Layout.Form is Form.Array) return ArrayAt(address, part.Type, from, at + 8);
-        return from.Get<int>(at + 8) is not 0 and int number ? Delegate.CreateDelegate(part.Type, ObjectAt(address), Kernel.TargetOf(number)) : null;
+        return from.Get<int>(at + 8) is not 0 and int number ? Kernel.TargetOf(number).Bind(part.Type, ObjectAt(address)) : null;
     }
 
     private object? OnAnotherStack(Part part, HostBytes from, long at) =>
@@ -174,12 +191,21 @@ internal sealed class Download(Device device, Upload sent) : IDisposable
         return address == 0 || brought.TryGetValue(address, out value) || made.TryGetValue(address, out value);
     }
 
+    private object? Finished(ulong address, object? value)
+    {
+        if (!unfinished.Remove(address)) return value;
+        long at = (long)(address - sent.Heap!.Value.Address);
+        if (value is Array array) ReadElements(array, heap, at);
+        else ReadParts(sent.Variant.PlanOf(value!).Used, ref Part.DataOf(value!), heap, at);
+        return value;
+    }
+
     private object? ArrayAt(ulong address, Type type, HostBytes from, long lengthsAt)
     {
         int[] lengths = MemoryMarshal.Cast<byte, int>(from.Span(lengthsAt, 4 * type.GetArrayRank())).ToArray();
         long bytes = Layout.Of(type.GetElementType()!).Size;
         foreach (int length in lengths) bytes = length >= 0 && (length == 0 || bytes <= long.MaxValue / length) ? bytes * length : throw Stray("an array");
-        if (IsKnown(address, out object? known) && (bytes > 0 || !made.ContainsKey(address))) return known;
+        if (IsKnown(address, out object? known) && (bytes > 0 || !made.ContainsKey(address))) return Finished(address, known);
         // An empty array takes no room in the heap, so its address may be another object's.
         if (bytes == 0) return Array.CreateInstanceFromArrayType(type, lengths);
         long at = InHeap(address, bytes) ?? throw Stray("an array");
@@ -191,7 +217,7 @@ internal sealed class Download(Device device, Upload sent) : IDisposable
 
     private object? ObjectAt(ulong address)
     {
-        if (IsKnown(address, out object? known)) return known;
+        if (IsKnown(address, out object? known)) return Finished(address, known);
         long at = InHeap(address, Layout.Payload) ?? throw Stray("an object");
         Type type = Kernel.ClassOf(heap.Get<int>(at));
         _ = InHeap(address, Layout.Of(type).InstanceSize) ?? throw Stray("an object");
@@ -200,6 +226,11 @@ internal sealed class Download(Device device, Upload sent) : IDisposable
             int bytes = 2 * heap.Get<int>(at + Layout.Payload);
             long chars = InHeap(address + Layout.Payload + sizeof(int), bytes) ?? throw Stray("a string");
             return made[address] = new string(MemoryMarshal.Cast<byte, char>(heap.Span(chars, bytes)));
+        }
+        if (!makesCalls && type.IsAssignableTo(typeof(Deferred)))
+        {
+            hasMetCalls = true;
+            return null;
         }
         object instance = RuntimeHelpers.GetUninitializedObject(type);
         made[address] = instance;

@@ -42,10 +42,11 @@ internal sealed class Launcher(Device device) : IDisposable
         // Reading results back may call the user's ToString, and that may launch.
         Scratch scratch = spare ?? new(device.Context);
         spare = null;
+        Variant? chosen = null;
         try
         {
-            using Upload upload = variants.Fit(variant => new(device, scratch, variant, job.Arguments));
-            KernelHandle kernel = kernels.GetValue(upload.Variant, Compile);
+            using Upload upload = variants.Fit(variant => Pack(variant, scratch, job));
+            KernelHandle kernel = kernels.GetValue(chosen = upload.Variant, Compile);
             upload.Send(job.HeapBytes, job.SharedBytes);
             if (job.Ranges.Length > 0) LaunchLoop(kernel, upload, job.Ranges, 0, new(1));
             else Launch(kernel, upload, new() { Grid = job.Grid, Block = job.Block, SharedBytes = job.SharedBytes });
@@ -54,7 +55,12 @@ internal sealed class Launcher(Device device) : IDisposable
         }
         catch (DeviceException error) when (error is { Error: DeviceError.Unimplemented, IsFatal: false })
         {
+            if (chosen is not null) variants.Forget(chosen);
             throw new UnsupportedKernelException(error.Message);
+        }
+        catch (DeviceException error) when (error.Error == DeviceError.InvalidArgument && error.Message.Contains("needs dynamic shared memory", StringComparison.Ordinal))
+        {
+            throw Faults.ExceptionOf(Fault.SharedIsFull, null);
         }
         finally
         {
@@ -78,15 +84,30 @@ internal sealed class Launcher(Device device) : IDisposable
         Api.Check(Api.hyb_launch_with_block(kernel, options, upload.Image.Span(upload.ArgumentsAt, bytes), bytes));
     }
 
+    private Upload Pack(Variant variant, Scratch scratch, Job job)
+    {
+        Upload upload = new(device, scratch, variant, job.Arguments);
+        try
+        {
+            if (upload.Lacks is null) kernels.GetValue(variant, Compile);
+            return upload;
+        }
+        catch
+        {
+            upload.Dispose();
+            throw;
+        }
+    }
+
     private KernelHandle Compile(Variant variant)
     {
         try
         {
             return device.Context.Compile("kernel.cil", variant.Kernel.Json, variant.Kernel.Headers);
         }
-        catch (DeviceException error) when (error is { Error: DeviceError.InvalidArgument, IsFatal: false })
+        catch (DeviceException error) when (error is { Error: DeviceError.InvalidArgument or DeviceError.Unimplemented, IsFatal: false })
         {
-            throw new UnsupportedKernelException(error.Message);
+            throw variant.Kernel.Refusal(error.Message);
         }
     }
 

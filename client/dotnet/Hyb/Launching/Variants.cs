@@ -26,7 +26,7 @@ internal sealed class Variants
         All.GetOrAdd((method, isLoop, checksBounds), static key => new(new(key.Item1, key.Item2) { ChecksBounds = key.Item3 }));
 
     /// <summary>The launch's data, for a variant that knows all of it.</summary>
-    /// <param name="pack">Lays the data out for a variant.</param>
+    /// <param name="pack">Lays the data out for a variant, and compiles one that lacks nothing. One that it refuses is not kept.</param>
     public Upload Fit(Func<Variant, Upload> pack)
     {
         ImmutableArray<Variant> known = complete;
@@ -44,11 +44,27 @@ internal sealed class Variants
             }
         }
 
-        Variant? grown = known.Length < Most ? null : known[0];
-        for (Variant variant = grown ?? bare; ;)
+        if (known.Length < Most) return Keep(Grow(bare, pack), known, replaced: null);
+        try
+        {
+            return Keep(Grow(known[0], pack), known, replaced: known[0]);
+        }
+        catch (Exception error) when (error is UnsupportedKernelException or InvalidOperationException)
+        {
+            // The same holds here.
+            return Keep(Grow(bare, pack), known, replaced: known[^1]);
+        }
+    }
+
+    /// <summary>Drops one that a device cannot launch, which later launches would else find or grow.</summary>
+    public void Forget(Variant variant) => complete = complete.Remove(variant);
+
+    private static Upload Grow(Variant variant, Func<Variant, Upload> pack)
+    {
+        while (true)
         {
             Upload upload = pack(variant);
-            if (upload.Lacks is not { } more) return Keep(upload, known, replaced: grown);
+            if (upload.Lacks is not { } more) return upload;
             upload.Dispose();
             if (more.Classes.Count + more.Targets.Count == variant.Request.Classes.Count + variant.Request.Targets.Count)
             {

@@ -6,10 +6,12 @@ namespace Hyb.Native;
 internal sealed unsafe class Context : IDisposable
 {
     private readonly ContextHandle handle;
+    private readonly int? stackBytes;
     private bool shares;
 
     public Context(string? device, DeviceOptions options)
     {
+        stackBytes = options.StackBytes;
         IsChecked = options.Check ?? Environment.GetEnvironmentVariable("HYB_CHECK") is not (null or "" or "0");
         if (IsChecked && string.IsNullOrEmpty(device) && string.IsNullOrEmpty(Environment.GetEnvironmentVariable("HYB_DEVICE"))) device = "cpu";
 
@@ -35,6 +37,7 @@ internal sealed unsafe class Context : IDisposable
     {
         using Texts texts = new();
         Api.Header[] list = [.. headers.Select(header => new Api.Header { Path = texts.Add(header.Key), Text = texts.Add(header.Value) })];
+        nint* defines = stackalloc nint[] { texts.Add(stackBytes is null ? null : $"HYB_STACK_BYTES={stackBytes}"), 0 };
         nint module;
         fixed (byte* first = text)
         fixed (Api.Header* firstHeader = list)
@@ -44,6 +47,7 @@ internal sealed unsafe class Context : IDisposable
                 Path = texts.Add(path),
                 Text = first,
                 Length = text.Length,
+                Defines = (nint)defines,
                 Check = IsChecked ? 1 : 0,
                 Headers = firstHeader,
                 HeaderCount = list.Length,

@@ -1,4 +1,5 @@
 using System.Reflection;
+using Hyb.StandIns;
 
 namespace Hyb.Resolving;
 
@@ -18,6 +19,11 @@ internal sealed class Effects
         foreach (MethodEntry method in methods)
         {
             if (method.Code.Count != 0) Follow(method);
+            if (method.Member is MethodInfo cast && cast.DeclaringType == typeof(Unsafes) && cast.GetGenericArguments() is [Type from, Type to] && from != to)
+            {
+                ExposeFields(from);
+                ExposeFields(to);
+            }
             foreach (MethodEntry callee in method.Callees.Values) Forward(method, callee);
         }
         for (Stack<object> open = new(written); open.TryPop(out object? node);)
@@ -60,6 +66,17 @@ internal sealed class Effects
         if (!IsFollowed(type)) return;
         Flow(place, memory);
         Flow(memory, place);
+    }
+
+    // Those of a struct that is taken for another.
+    private void ExposeFields(Type type)
+    {
+        if (Layout.Of(type) is not { Form: Form.Struct, IsPlain: false } layout) return;
+        foreach ((FieldInfo field, _) in layout.Members)
+        {
+            Expose(Contents(field), field.FieldType);
+            ExposeFields(field.FieldType);
+        }
     }
 
     private void Forward(MethodEntry dispatcher, MethodEntry callee)
@@ -139,8 +156,8 @@ internal sealed class Effects
                 break;
             case Op.Ldc or Op.Ldnull: stack.Add(null); break;
             case Op.Dup: stack.Add(stack[^1]); break;
-            case Op.Add or Op.Sub or Op.And or Op.Or or Op.Xor: stack.Add(Joined(Take(2))); break;
-            case (>= Op.Mul and <= Op.Shr) or Op.Ceq or Op.Cgt or Op.Clt or Op.Cge or Op.Cle or Op.Newdelegate or Op.Lddim: Replace(2, null); break;
+            case >= Op.Add and <= Op.Shr: stack.Add(Joined(Take(2))); break;
+            case (>= Op.Ceq and <= Op.Cle) or Op.Newdelegate or Op.Lddim: Replace(2, null); break;
             case Op.Pop or Op.Brtrue or Op.Brfalse or Op.Switch or Op.Throw or Op.Check: Pop(); break;
             case Op.Ret when method.Result != typeof(void): Flow(Pop(), method); break;
             case Op.Call or Op.Callvirt or Op.Newobj:

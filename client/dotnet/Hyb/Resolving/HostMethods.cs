@@ -1,3 +1,4 @@
+using System.Diagnostics;
 using System.Diagnostics.CodeAnalysis;
 using System.Reflection;
 using System.Reflection.Emit;
@@ -15,12 +16,14 @@ internal static class HostMethods
         ConstructorInfo => method.DeclaringType!.IsAssignableTo(typeof(Exception)),
         _ when method.IsDefined(typeof(OnHostAttribute)) => true,
         { Name: "get_Out" or "get_Error" } => method.DeclaringType == typeof(Console),
-        { Name: "Concat" or "Format" } => IsOfRuntime(method, "String") || IsOfRuntime(method, "SR"),
+        { Name: "Concat" or "Format" } => method.DeclaringType == typeof(string) || GivesMessages(method.DeclaringType!),
+        // An empty one would reach the host as null.
+        _ when Nullable.GetUnderlyingType(method.DeclaringType!) is not null => false,
         _ => method.Name == "ToString" && !method.IsStatic && Members.ResultOf(method) == typeof(string),
     };
 
     public static bool Prints(MethodBase method) =>
-        method.Name is "Write" or "WriteLine" && (method.DeclaringType == typeof(Console) || method.DeclaringType == typeof(TextWriter));
+        method.Name is "Write" or "WriteLine" && (method.DeclaringType == typeof(Console) || method.DeclaringType == typeof(TextWriter) || method.DeclaringType == typeof(Debug));
 
     /// <summary>One of the helpers with which .NET's own code throws.</summary>
     public static bool NeverReturns(MethodBase method) =>
@@ -34,20 +37,23 @@ internal static class HostMethods
         if (!method.IsStatic || method.GetParameters().Length != 0) return null;
         Type owner = method.DeclaringType!;
         if (owner == typeof(Kernel) && method.Name == $"get_{nameof(Kernel.IsOnDevice)}") return true;
+        if (GivesMessages(owner)) return Try(method);
         if (!Members.IsOfRuntime(method)) return null;
         return method.Name switch
         {
             // Vectors then take their portable paths.
             "get_IsHardwareAccelerated" or "get_IsSupported" when !owner.IsGenericType => false,
+            $"get_{nameof(Array.MaxLength)}" when owner == typeof(Array) => Array.MaxLength,
             nameof(Unsafe.SizeOf) when owner == typeof(Unsafe) => Layout.Of(method.GetGenericArguments()[0]).Size,
             "get_IsSupported" or "get_IsFloatingPoint" or "get_IsUnsigned" or "get_Count" or "get_Size" when owner.IsGenericType => Try(method),
             _ when (owner == typeof(RuntimeHelpers) && Members.ResultOf(method) == typeof(bool) && method.IsGenericMethod)
-                || owner.Name == "SR" || (owner == typeof(Environment) && method.Name == "get_NewLine") => Try(method),
+                || (owner == typeof(Environment) && method.Name == "get_NewLine") => Try(method),
             _ => null,
         };
     }
 
-    private static bool IsOfRuntime(MethodBase method, string owner) => Members.IsOfRuntime(method) && method.DeclaringType!.Name == owner;
+    // Each of .NET's libraries has one such class.
+    private static bool GivesMessages(Type type) => type.FullName == "System.SR";
 
     // One that throws, as a vector of an unsupported type does, is left to throw in the kernel.
     private static object? Try(MethodBase method)

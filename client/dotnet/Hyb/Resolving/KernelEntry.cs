@@ -57,6 +57,7 @@ internal sealed class KernelEntry
             Statics = tables.Statics,
             LaunchBytes = tables.LaunchBytes,
             UsesHeap = tables.Made.Count != 0 || resolver.Methods.Any(method => method.Code.Any(step => step.Op is Op.Newarr or Op.Localloc)),
+            Refusal = resolver.Refusal,
             Tables = tables,
             Effects = effects,
         };

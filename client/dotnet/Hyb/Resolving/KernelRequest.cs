@@ -4,7 +4,16 @@ using System.Reflection;
 namespace Hyb.Resolving;
 
 /// <summary>A method that delegates of some type stand for.</summary>
-internal readonly record struct DelegateTarget(Type Delegate, MethodInfo Method);
+internal readonly record struct DelegateTarget(Type Delegate, MethodInfo Method)
+{
+    /// <summary>They run its override. Only a kernel makes such; a host's delegate names the override itself.</summary>
+    public bool IsVirtual { get; init; }
+
+    /// <summary>A delegate of that type. Reflection's own way would take an override for <c>base.Method</c>.</summary>
+    public Delegate Bind(Type type, object? target) => !IsVirtual && Method.IsVirtual && target is not (null or ValueType)
+        ? (Delegate)Activator.CreateInstance(type, target, Method.MethodHandle.GetFunctionPointer())!
+        : System.Delegate.CreateDelegate(type, target, Method);
+}
 
 /// <summary>
 /// What to make a kernel of. Which objects a launch brings depends on the fields that the kernel uses, and that depends on

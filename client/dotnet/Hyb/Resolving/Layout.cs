@@ -2,6 +2,7 @@ using System.Collections.Concurrent;
 using System.Reflection;
 using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 
 namespace Hyb.Resolving;
 
@@ -92,6 +93,15 @@ internal sealed class Layout
     public static int OffsetOf(FieldInfo field) =>
         Of(field.DeclaringType!).Members.First(member => member.Field.DeclaringType == field.DeclaringType
             && member.Field.HasSameMetadataDefinitionAs(field)).Offset;
+
+    /// <summary>It shares bytes with another field in .NET, and not on a device.</summary>
+    public static bool LosesOverlap(FieldInfo field)
+    {
+        static int Start(FieldInfo field) => field.GetCustomAttribute<FieldOffsetAttribute>()!.Value;
+        static int End(FieldInfo field) => Start(field) + RuntimeHelpers.SizeOf(field.FieldType.TypeHandle);
+        Type owner = field.DeclaringType!;
+        return owner.IsExplicitLayout && !Of(owner).IsPlain && FieldsOf(owner).Count(other => Start(other) < End(field) && Start(field) < End(other)) > 1;
+    }
 
     public static int RoundUp(int bytes, int alignment) => (bytes + alignment - 1) / alignment * alignment;
 

@@ -3,6 +3,7 @@ using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using Hyb.StandIns;
+using Hybridizer.Runtime.CUDAImports;
 
 namespace Hyb.Resolving;
 
@@ -21,7 +22,7 @@ internal sealed partial class MethodResolver
         {
             if (callee.IsVirtual) callee = Boxes.OverrideOf((MethodInfo)callee, constrained);
             isVirtual = false;
-            if (!callee.IsStatic && callee.DeclaringType != constrained && !HostMethods.IsDeferred(callee))
+            if (!callee.IsStatic && callee.DeclaringType != constrained && !callee.DeclaringType!.IsPrimitive && !HostMethods.IsDeferred(callee))
                 throw Refusal($"{Names.Of(callee)}, which {Names.Of(constrained)} does not define itself,");
         }
         if (code == OpCodes.Ldftn || code == OpCodes.Ldvirtftn)
@@ -31,10 +32,11 @@ internal sealed partial class MethodResolver
             return;
         }
         bool constructs = code == OpCodes.Newobj;
-        if (TryFold(callee) || TryInstruction(callee, constructs)) return;
+        if (TryFold(callee) || TryOnArrays(callee) || TryInstruction(callee, constructs)) return;
         if (StandInTable.Find(callee) is null && TryOnHost(callee, constructs, constrained)) return;
 
-        resolver.ObservesOrder |= callee.DeclaringType == typeof(Interlocked) && Next?.Code != OpCodes.Pop && method.Module != typeof(Resolver).Module;
+        resolver.ObservesOrder |= callee.DeclaringType == typeof(Interlocked) && Next?.Code != OpCodes.Pop
+            && method.Module != typeof(Resolver).Module && method.DeclaringType != typeof(Interlocked);
         if (!isVirtual)
         {
             Emit(constructs ? Op.Newobj : Op.Call, resolver.Reach(callee, Site));
@@ -79,7 +81,7 @@ internal sealed partial class MethodResolver
         else if (constructs && block is [.., { Op: Op.Constant, Operand: (MethodInfo named, MethodEntry target) }] && Layout.Of(owner).Form == Form.Delegate)
         {
             Retract(1);
-            tables.Targets[new(owner, named)] = target;
+            tables.Targets[new(owner, named) { IsVirtual = target.Dispatch != Dispatch.None }] = target;
             EmitNumber(target.Index + 1);
             Emit(Op.Newdelegate);
         }
@@ -92,9 +94,23 @@ internal sealed partial class MethodResolver
         {
             Emit(Op.Newshared, generic[0].MakeArrayType()).Bits = callee.Name == nameof(Kernel.Shared) ? 1UL : 0;
         }
+        else if (owner.IsGenericType && owner.GetGenericTypeDefinition() == typeof(SharedMemoryAllocator<>) && Members.ResultOf(callee) is { IsArray: true } shared
+            && Layout.Of(shared.GetElementType()!).IsPlain)
+        {
+            // In the caller's own frame, so that its return gives the memory back. The allocator itself is dropped.
+            int length = NewLocal(typeof(int));
+            Emit(Op.Stloc, length);
+            Emit(Op.Pop);
+            Emit(Op.Ldloc, length);
+            Emit(Op.Newshared, shared);
+        }
         else if (Is(typeof(MemoryMarshal), nameof(MemoryMarshal.GetArrayDataReference)))
         {
             Emit(Op.Lddata);
+        }
+        else if (Is(typeof(string), "op_Implicit") && IsJoinedNext())
+        {
+            Call(((Delegate)Strings.ToJoin).Method);
         }
         else if (Is(typeof(Intrinsics), nameof(Intrinsics.CheckIndex)))
         {
@@ -123,22 +139,11 @@ internal sealed partial class MethodResolver
         return true;
     }
 
-    private void ResolveArrayMethod(MethodBase callee)
-    {
-        switch (callee.Name)
-        {
-            case "get_Length" or "get_LongLength": Emit(Op.Ldlen); break;
-            case nameof(Array.GetLength) or nameof(Array.GetLongLength): Emit(Op.Lddim); break;
-            case nameof(Array.GetUpperBound) or nameof(Array.GetLowerBound):
-                bool upper = callee.Name == nameof(Array.GetUpperBound);
-                Emit(Op.Lddim);
-                EmitNumber(upper ? 1 : 0);
-                Emit(upper ? Op.Sub : Op.Mul);
-                break;
-            default: throw Refusal(Names.Of(callee));
-        }
-        Emit(Op.Conv, Members.ResultOf(callee));
-    }
+    // To join a string with a char, the C# compiler makes spans of both.
+    private bool IsJoinedNext() => Next?.Code.Name?.StartsWith("st", StringComparison.Ordinal) == false
+        && il.Skip(position + 1).Select(step => step.Operand).OfType<MethodBase>()
+            .FirstOrDefault(next => Members.ParametersOf(next).Contains(typeof(ReadOnlySpan<char>))) is { Name: nameof(string.Concat) } join
+        && join.DeclaringType == typeof(string);
 
     // RuntimeHelpers.InitializeArray, or CreateSpan with its element.
     private void ResolveConstantData(FieldEntry data, Type[] element)
@@ -164,9 +169,11 @@ internal sealed partial class MethodResolver
             Type type = parameters[i].IsByRef ? parameters[i].GetElementType()! : parameters[i];
             if (type.IsByRefLike || type.IsPointer) throw Refusal($"{Names.Of(callee)} of a {Names.Of(type)}");
             Call(parameters[i].IsByRef ? Generic(Deferred.AddCopy<int>, type) : Generic(Deferred.Add<int>, type));
+            if (i == 0 && !constructs && !callee.IsStatic && !type.IsValueType) Call(Generic(Deferred.RequireTarget<object>, type));
         }
         EmitNumber(tables.HostCalls[callee]);
-        Emit(Op.Newobj, resolver.Reach(typeof(Deferred).GetConstructors()[0], Site));
+        Type result = constructs ? callee.DeclaringType! : throws || prints ? typeof(object) : Members.ResultOf(callee);
+        Emit(Op.Newobj, resolver.Reach(typeof(Deferred<>).MakeGenericType(result).GetConstructors()[0], Site));
         if (throws) Emit(Op.Throw);
         if (prints) Call(((Delegate)Intrinsics.Print).Method);
         return true;

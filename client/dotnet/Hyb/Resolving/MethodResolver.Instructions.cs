@@ -51,8 +51,10 @@ internal sealed partial class MethodResolver
                 ResolveVariable(Same(), step.Operand as int? ?? parts[1][0] - '0');
                 break;
             case "ldc": EmitNumber(step.Operand ?? (parts[2] == "m1" ? -1 : parts[2][0] - '0')); break;
-            case "ldstr" or "ldtoken": Emit(Op.Constant, step.Operand); break;
+            case "ldstr": Emit(Op.Constant, string.Intern((string)step.Operand!)); break;
+            case "ldtoken": Emit(Op.Constant, step.Operand); break;
             case "sizeof": EmitNumber(Layout.Of(type!).Size); break;
+            case "and" or "or" when TryFoldLogic(Same()): break;
             case "ldnull" or "dup" or "pop" or "ret" or "localloc" or "ldlen" or "throw"
                 or "add" or "sub" or "mul" or "div" or "rem" or "and" or "or" or "xor" or "shl" or "shr" or "neg" or "not":
                 Emit(new Instruction(Same()) { Un = un, Ovf = parts.Contains("ovf") });
@@ -120,6 +122,9 @@ internal sealed partial class MethodResolver
     private void ResolveField(Op op, FieldInfo field)
     {
         Type owner = field.DeclaringType!;
+        if (field.IsStatic) RuntimeHelpers.RunClassConstructor(owner.TypeHandle);
+        else if (owner.IsAssignableTo(typeof(Exception))) throw Refusal($"{Names.Of(field)}, a field of an exception,");
+        else if (Layout.LosesOverlap(field)) throw Refusal($"{Names.Of(field)}, which overlaps another field in a class, or in a struct with references or pointers,");
         if (field.Name.StartsWith("<>9", StringComparison.Ordinal) || owner.Name.StartsWith("<>O", StringComparison.Ordinal))
         {
             // The C# compiler's caches of delegates, and the empty object of lambdas that capture nothing.

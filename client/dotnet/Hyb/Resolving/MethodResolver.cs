@@ -1,5 +1,6 @@
 using System.Reflection;
 using System.Reflection.Emit;
+using System.Runtime.CompilerServices;
 
 namespace Hyb.Resolving;
 
@@ -19,6 +20,9 @@ internal sealed partial class MethodResolver(Resolver resolver, MethodEntry entr
     // For each finally clause: the local that says where to go on after it, and those places.
     private readonly List<(ExceptionHandlingClause Clause, int Selector, Instruction Switch)> finallies = [];
 
+    // By offset: the places where, without optimisation, the sides of && and || meet to store a local and branch on it.
+    private readonly Dictionary<int, (int Local, int IfFalse, int IfTrue)> conditions = [];
+
     private List<IlInstruction> il = [];
     private List<Instruction> block = [];
     private int position;
@@ -32,7 +36,9 @@ internal sealed partial class MethodResolver(Resolver resolver, MethodEntry entr
     public void Resolve()
     {
         MethodBody body = BodyOrRefusal();
-        SourceLine[] lines = SourceLines.Of(method);
+        // An async method has its lines in its state machine.
+        MethodInfo? resumes = method.GetCustomAttribute<AsyncStateMachineAttribute>()?.StateMachineType.GetMethod(nameof(IAsyncStateMachine.MoveNext), Members.Declared);
+        SourceLine[] lines = SourceLines.Of(resumes ?? method);
         int[] offsets = [.. lines.Select(point => point.Offset)];
         void MoveTo(int offset)
         {
@@ -42,21 +48,27 @@ internal sealed partial class MethodResolver(Resolver resolver, MethodEntry entr
             line = tables.Lines[(point.File, point.Number, entry.Name)];
         }
 
+        MoveTo(0);
+        if (resumes is not null) throw Refusal("an async method");
         entry.Locals.AddRange(body.LocalVariables.Select(local => local.LocalType));
+        // A fault clause, as an iterator has, runs only after a throw, and that ends the thread.
+        Dictionary<int, int> catches = [];
         foreach (ExceptionHandlingClause clause in body.ExceptionHandlingClauses)
         {
-            MoveTo(clause.HandlerOffset);
-            if (clause.Flags != ExceptionHandlingClauseOptions.Finally) throw Refusal("a catch clause");
-            finallies.Add((clause, NewLocal(typeof(int)), new(Op.Switch)));
+            if (clause.Flags == ExceptionHandlingClauseOptions.Finally) finallies.Add((clause, NewLocal(typeof(int)), new(Op.Switch)));
+            else if (clause.Flags != ExceptionHandlingClauseOptions.Fault) catches.TryAdd(clause.TryOffset, clause.HandlerOffset);
         }
         Dictionary<int, int> positions = il.Index().ToDictionary(step => step.Item.Offset, step => step.Index);
         HashSet<int> starts = [.. il.SelectMany(step => step.Operand as int[] ?? [])];
+        foreach (int start in starts) NoteCondition(positions[start]);
+        starts.UnionWith(conditions.Values.SelectMany(condition => new[] { condition.IfFalse, condition.IfTrue }));
         for (Label(0); open.TryDequeue(out int label);)
         {
             block = blocks[label];
             for (position = positions[label]; ; position++)
             {
-                MoveTo(il[position].Offset);
+                MoveTo(catches.GetValueOrDefault(il[position].Offset, il[position].Offset));
+                if (catches.ContainsKey(il[position].Offset)) throw Refusal("a catch clause");
                 ResolveInstruction(il[position]);
                 if (block is [.., { EndsFlow: true }]) break;
                 if (!starts.Contains(il[position + 1].Offset)) continue;
@@ -73,9 +85,10 @@ internal sealed partial class MethodResolver(Resolver resolver, MethodEntry entr
     {
         Type owner = method.DeclaringType!;
         il = IlReader.Read(method);
-        bool isOpaque = owner == typeof(string) || owner.IsAssignableTo(typeof(Exception)) || owner.IsAssignableTo(typeof(MemberInfo))
+        bool isOpaque = owner == typeof(string) || (owner.IsAssignableTo(typeof(Exception)) && !method.IsStatic) || owner.IsAssignableTo(typeof(MemberInfo))
             || owner == typeof(Array) || owner == typeof(Enum) || owner == typeof(ValueType) || Layout.Of(owner).Form == Form.Delegate
-            || (Members.IsOfRuntime(method) && owner.Namespace is "System.IO" or "System.Reflection" or "System.Threading.Tasks");
+            || (Members.IsOfRuntime(method) && owner.Namespace is "System.IO" or "System.Reflection" or "System.Threading.Tasks")
+            || owner.Namespace?.StartsWith("System.Runtime.Intrinsics.", StringComparison.Ordinal) == true;
         bool isJits = Members.IsJitIntrinsic(method) && (il.All(step => step.Code != OpCodes.Ret)
             || il.Any(step => step.Operand is MethodBase callee && callee == method));
         return (isOpaque || isJits ? null : method.GetMethodBody()) ?? throw resolver.Refusal(entry.Name, entry.ReachedBy);
@@ -109,7 +122,25 @@ internal sealed partial class MethodResolver(Resolver resolver, MethodEntry entr
         return offset;
     }
 
-    private void Jump(int offset) => Emit(Op.Br).Targets = [Label(offset)];
+    private void NoteCondition(int first)
+    {
+        int? Local(int at, string name) => il[at].Code.Name!.Split('.') is var parts && parts[0] == name ? il[at].Operand as int? ?? parts[1][0] - '0' : null;
+        if (first + 3 >= il.Count || Local(first, "stloc") is not int local || Local(first + 1, "ldloc") != local || entry.Locals[local] != typeof(bool)) return;
+        if (il[first + 2] is not { Operand: int[] and [int taken] } branch) return;
+        string name = branch.Code.Name!.Split('.')[0];
+        if (name == "brtrue") conditions[il[first].Offset] = (local, il[first + 3].Offset, taken);
+        if (name == "brfalse") conditions[il[first].Offset] = (local, taken, il[first + 3].Offset);
+    }
+
+    private void Jump(int offset)
+    {
+        if (block is [.., { Int: (0 or 1) and int holds }] && conditions.TryGetValue(offset, out (int Local, int IfFalse, int IfTrue) condition))
+        {
+            Emit(Op.Stloc, condition.Local);
+            offset = holds == 0 ? condition.IfFalse : condition.IfTrue;
+        }
+        Emit(Op.Br).Targets = [Label(offset)];
+    }
 
     private void Branch(bool sense, int offset)
     {

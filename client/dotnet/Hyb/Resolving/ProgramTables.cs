@@ -69,7 +69,7 @@ internal sealed class ProgramTables
     public int? NumberOf(DelegateTarget target) =>
         target.Method.DeclaringType is null ? null : Targets.GetValueOrDefault(target with { Method = Members.Canonical(target.Method) })?.Index + 1;
 
-    public MethodInfo TargetOf(int number) => Targets.First(target => target.Value.Index + 1 == number).Key.Method;
+    public DelegateTarget TargetOf(int number) => Targets.First(target => target.Value.Index + 1 == number).Key;
 
     public bool Has(FieldInfo field) => fields.ContainsKey(field);
 

@@ -65,8 +65,7 @@ internal sealed class ProgramWriter(Resolver resolver, Effects effects)
         {
             foreach (Member member in layout.Members) tables.FieldOf(member.Field);
         }
-        // Text that the host is yet to make is a string too.
-        bool Takes(Type instance) => instance.IsAssignableTo(type) || (instance == typeof(Deferred) && type == typeof(string));
+        bool Takes(Type instance) => instance.IsAssignableTo(type) || Deferred.GuiseOf(instance).IsAssignableTo(type);
         bool Unboxes(Type instance) => layout.Form == Form.Number && Underlying(instance) == Underlying(type);
         string? intrinsic = type == typeof(Half) ? "__half" : type.GetCustomAttribute<IntrinsicTypeAttribute>()?.Name;
         return Message(

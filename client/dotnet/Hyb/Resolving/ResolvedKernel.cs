@@ -47,6 +47,9 @@ internal sealed class ResolvedKernel
     /// <summary>It may make objects or print, so a launch must give it a heap.</summary>
     public required bool UsesHeap { get; init; }
 
+    /// <summary>Adds the user's line and the calls to a message of the compiler's.</summary>
+    public required Func<string, UnsupportedKernelException> Refusal { get; init; }
+
     public required ProgramTables Tables { private get; init; }
 
     public required Effects Effects { private get; init; }
@@ -65,7 +68,7 @@ internal sealed class ResolvedKernel
     /// <summary>The number in such a delegate; null if the request must name it.</summary>
     public int? NumberOf(DelegateTarget target) => Tables.NumberOf(target);
 
-    public MethodInfo TargetOf(int number) => Tables.TargetOf(number);
+    public DelegateTarget TargetOf(int number) => Tables.TargetOf(number);
 
     /// <summary>A class's other fields stay zero on the device. A struct is copied whole, so all its fields count.</summary>
     public bool Uses(FieldInfo field) => field.DeclaringType!.IsValueType || Tables.Has(field);

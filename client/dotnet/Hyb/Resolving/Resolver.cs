@@ -62,6 +62,25 @@ internal sealed class Resolver
     /// <summary>Names the user's last line on the way, what it calls there, and the calls that lead to it.</summary>
     public UnsupportedKernelException Refusal(string what, CallSite? site)
     {
+        (string place, string chain) = WayTo(site);
+        MethodEntry? called = null;
+        for (; site is not null && Tables.Lines.Items[site.Line].Number == 0; site = site.Method.ReachedBy) called = site.Method;
+        return new(site is null || called is null ? $"{place}{what} cannot run in a kernel{chain}"
+            : $"{place}{called.Name} cannot run in a kernel: it needs {what.TrimEnd(',')}{chain}");
+    }
+
+    /// <summary>The same for the compiler's refusal of a method, which has a line only if that method has lines.</summary>
+    public UnsupportedKernelException Refusal(string message)
+    {
+        bool IsAt(Instruction step) => Tables.Lines.Items[step.Line] is var (file, number, _)
+            && message.StartsWith(number == 0 ? "error" : $"{file}:{number}:", StringComparison.Ordinal);
+        MethodEntry? method = Methods.Skip(1).FirstOrDefault(method => message.Contains($"error: {method.Name} cannot", StringComparison.Ordinal) && method.Code.Exists(IsAt));
+        (string place, string chain) = WayTo(method is null ? null : new(method, method.Code.Find(IsAt)!.Line));
+        return new(method is null ? message : place + message[(message.IndexOf("error: ", StringComparison.Ordinal) + "error: ".Length)..].TrimEnd() + chain);
+    }
+
+    private (string Place, string Chain) WayTo(CallSite? site)
+    {
         StringBuilder chain = new();
         string place = "";
         for (; site is not null && site.Method.Index != 0; site = site.Method.ReachedBy)
@@ -70,7 +89,7 @@ internal sealed class Resolver
             if (place.Length == 0 && number != 0) place = $"{file}:{number}: ";
             chain.Append("\n   in ").Append(site.Method.Name).Append(number == 0 ? "" : $" at {file}:{number}");
         }
-        return new($"{place}{what} cannot run in a kernel{chain}");
+        return (place, chain.ToString());
     }
 
     private ResolvedKernel Resolve()
@@ -112,8 +131,14 @@ internal sealed class Resolver
         }
         else if (method.Dispatch == Dispatch.Virtual)
         {
-            foreach (Type type in Tables.Classes.Items.Where(type => type.IsAssignableTo(method.Parameters[0]) && !method.Callees.ContainsKey(type)))
-                method.Callees[type] = Reach(Boxes.OverrideOf((MethodInfo)method.Member, type), method.ReachedBy);
+            Type owner = method.Parameters[0];
+            foreach (Type type in Tables.Classes.Items.Where(type => !method.Callees.ContainsKey(type)))
+            {
+                Type acting = type.IsAssignableTo(owner) ? type : Deferred.GuiseOf(type);
+                // Console.Out is not what every foreach disposes.
+                if (!acting.IsAssignableTo(owner) || (acting == typeof(TextWriter) && owner.IsInterface)) continue;
+                method.Callees[type] = Reach(Boxes.OverrideOf((MethodInfo)method.Member, acting), method.ReachedBy);
+            }
         }
     }
 
@@ -123,6 +148,9 @@ internal sealed class Resolver
         for (CallSite? site = from; site is not null; site = site.Method.ReachedBy) depth++;
         if (Methods.Count == MaxMethods || depth > MaxCallDepth)
             throw new UnsupportedKernelException($"{Names.Of(Request.Method)} reaches more than {MaxMethods} methods, or calls more than {MaxCallDepth} deep");
+
+        // A static constructor that is written out runs before any method of its class, and may set other classes' fields.
+        if (!member.DeclaringType!.Attributes.HasFlag(TypeAttributes.BeforeFieldInit)) RuntimeHelpers.RunClassConstructor(member.DeclaringType.TypeHandle);
 
         string? constant = dispatch == Dispatch.None ? Members.AttributeOf<IntrinsicConstantAttribute>(member)?.Name : null;
         string? function = dispatch != Dispatch.None ? null

@@ -16,15 +16,16 @@ internal static class Boxes
     internal static MethodInfo OverrideOf(MethodInfo slot, Type type)
     {
         MethodInfo method = Members.OverrideOf(slot, type);
+        if (method.DeclaringType == typeof(Enum) && method.Name == nameof(GetHashCode)) return Members.OverrideOf(slot, Enum.GetUnderlyingType(type));
         string? own = method == GetTypeMethod ? nameof(TypeOf)
             : method.DeclaringType!.IsAssignableTo(typeof(Type)) && method.Name == nameof(Equals) ? nameof(IsSame)
             : method.DeclaringType == typeof(Enum) && method.Name == nameof(Equals) ? nameof(BoxedEquals) : null;
-        return own is null ? method : typeof(Boxes).GetMethod(own, Members.Declared)!.MakeGenericMethod(type);
+        return own is null ? method : typeof(Boxes).GetMethod(own, Members.Declared)!.MakeGenericMethod(Deferred.GuiseOf(type));
     }
 
     internal static bool IsSame<T>(object instance, object? other) => instance == other;
 
-    internal static Type TypeOf<T>(object instance) => typeof(T) == typeof(Deferred) ? typeof(string) : typeof(T);
+    internal static Type TypeOf<T>(object instance) => typeof(T);
 
     internal static bool BoxedEquals<T>(ref T value, object? other) => other is T same && EnumEquals(value, same);
 

@@ -124,18 +124,3 @@ internal static class Spans<T>
         return ref Unsafe.Add(ref first, index);
     }
 }
-
-[StandsFor(typeof(Array))]
-internal static class Arrays
-{
-    public static T[] Empty<T>() => None<T>.Array;
-
-    public static void Fill<T>(T[] array, T value) => Fill(array, value, 0, array.Length);
-
-    public static void Fill<T>(T[] array, T value, int first, int count) => new Span<T>(array).Slice(first, count).Fill(value);
-
-    private static class None<T>
-    {
-        public static readonly T[] Array = [];
-    }
-}

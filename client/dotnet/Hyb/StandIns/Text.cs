@@ -1,4 +1,5 @@
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using Handler = System.Runtime.CompilerServices.DefaultInterpolatedStringHandler;
 
 namespace Hyb.StandIns;
@@ -36,6 +37,29 @@ internal static class Strings
     public static string Format(string format, ReadOnlySpan<object?> values) => string.Format(null, format, values.ToArray());
 
     public static string Concat(ReadOnlySpan<string?> parts) => string.Concat(parts.ToArray());
+
+    public static ref char GetRawStringData(string text) => ref Contents(text).First;
+
+    public static ReadOnlySpan<char> OpImplicit(string? text) => text.AsSpan();
+
+    public static string Concat(ReadOnlySpan<char> a, ReadOnlySpan<char> b) => TextOf(a) + TextOf(b);
+
+    public static string Concat(ReadOnlySpan<char> a, ReadOnlySpan<char> b, ReadOnlySpan<char> c) => Concat(a, b) + TextOf(c);
+
+    public static string Concat(ReadOnlySpan<char> a, ReadOnlySpan<char> b, ReadOnlySpan<char> c, ReadOnlySpan<char> d) => Concat(a, b, c) + TextOf(d);
+
+    /// <summary>A span that only <c>Concat</c> takes. Its first word is the string, whose chars may not exist yet, and its length is -1.</summary>
+    internal static ReadOnlySpan<char> ToJoin(string? text)
+    {
+        ReadOnlySpan<char> span = MemoryMarshal.CreateReadOnlySpan(ref Unsafe.NullRef<char>(), -1);
+        Unsafe.As<ReadOnlySpan<char>, string?>(ref span) = text;
+        return span;
+    }
+
+    private static string? TextOf(ReadOnlySpan<char> span) => span.Length < 0 ? Unsafe.As<ReadOnlySpan<char>, string?>(ref span) : Make(span.ToArray());
+
+    [OnHost]
+    private static string Make(char[] chars) => new(chars);
 
     private static Chars Contents(string text)
     {

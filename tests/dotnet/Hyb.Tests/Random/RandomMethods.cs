@@ -1,6 +1,4 @@
-using System.Reflection;
 using Microsoft.CodeAnalysis;
-using Microsoft.CodeAnalysis.CSharp;
 
 namespace Hyb.Tests;
 
@@ -36,11 +34,7 @@ public static class RandomMethods
                 {{string.Concat(seeds.Select(seed => new Generator(seed).Method($"M{seed}")))}}
             }
             """;
-        using MemoryStream image = new();
-        Microsoft.CodeAnalysis.Emit.EmitResult result = CSharpCompilation.Create($"Random{seeds[0]}", [CSharpSyntaxTree.ParseText(source)],
-            [MetadataReference.CreateFromFile(typeof(object).Assembly.Location)], new(OutputKind.DynamicallyLinkedLibrary, optimizationLevel: level)).Emit(image);
-        Check.True(result.Success, string.Join('\n', result.Diagnostics.Where(note => note.Severity == DiagnosticSeverity.Error)));
-        return Assembly.Load(image.ToArray()).GetType("Methods")!.GetMethod("Run")!.CreateDelegate<Function>();
+        return Source.Compile<Function>(source, level);
     }
 
     // The inputs on which it returns run together, and a few on which it throws run alone. Gives how many there are of the former.

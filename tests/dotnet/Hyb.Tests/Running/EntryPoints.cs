@@ -41,6 +41,16 @@ public static class EntryPoints
     }
 
     [Test]
+    public static void AMethodGivesItsSharedMemoryBack(Device device)
+    {
+        dynamic wrapped = new HybRunner(device).SetDistrib(1, 32).Wrap(new Kernels());
+        int[] result = new int[32];
+        Check.Throws<OutOfMemoryException>(() => wrapped.ReverseThrice(result), "shared memory");
+        wrapped.SetShared(32 * sizeof(int)).ReverseThrice(result);
+        Check.Equal(Enumerable.Range(0, 32).Reverse(), result);
+    }
+
+    [Test]
     public static void ResidentArraysRefreshThemselves(Device device)
     {
         using FloatResidentArray a = new(3);
@@ -95,6 +105,16 @@ public static class EntryPoints
     }
 
     [Test]
+    public static void ALoopInsideAnotherIsItsThreadsOwn(Device device)
+    {
+        dynamic wrapped = new HybRunner(device).SetDistrib(2, 2, 4, 4, 1, 0).Wrap(new Kernels());
+        int[] counts = new int[60];
+        wrapped.PlanesInALoop(counts);
+        wrapped.LoopsInAPlane(counts);
+        Check.Equal(Enumerable.Repeat(2, 60), counts);
+    }
+
+    [Test]
     public static void ALoopThatCannotBeALaunchIsRefused(Device device) =>
         Check.Throws<UnsupportedKernelException>(() => new HybRunner(device).Wrap(new Kernels()).Each(new int[1]), "ForEach");
 
@@ -113,9 +133,9 @@ public static class EntryPoints
                     {
                         if (Add(a, divisor).IsCompleted) Log.Add($"{divisor}");
                     }
-                    catch (ArithmeticException error) when (divisor == 0)
+                    catch (AggregateException error) when (divisor == 0)
                     {
-                        Log.Add(error.GetType().Name);
+                        Log.Add(error.InnerException!.GetType().Name);
                     }
                 }
                 Parallel.For(0L, a.Length, i => a[i] += (int)(2 * i) + (Kernel.IsOnDevice ? 1 : 0));
@@ -136,6 +156,15 @@ public static class EntryPoints
         }
 
         [EntryPoint]
+        public static void PlanesInALoop(int[] counts) => Parallel.For(0, 3, i => Parallel2D.For(0, 4, 0, 5, (y, x) => counts[(20 * i) + (4 * y) + x]++));
+
+        [EntryPoint]
+        public static void LoopsInAPlane(int[] counts)
+        {
+            if (gridDim.x > 0) Parallel2D.For(0, 4, 0, 5, (y, x) => Parallel.For(0, 3, i => counts[(20 * i) + (4 * y) + x]++));
+        }
+
+        [EntryPoint]
         public static void Total(float[] result)
         {
             SharedMemoryAllocator<float> allocator = default;
@@ -146,6 +175,21 @@ public static class EntryPoints
             fours[threadIdx.x] = new float4(0, 0, 0, own[1]) * 2;
             CUDAIntrinsics.__syncthreads();
             AtomicExpr.apply(ref result[0], ones[63 - threadIdx.x] + fours[threadIdx.x ^ 32].w, (a, b) => a + b);
+        }
+
+        [EntryPoint]
+        public static void ReverseThrice(int[] result)
+        {
+            static int Reverse(int value)
+            {
+                int[] all = new SharedMemoryAllocator<int>().allocate(blockDim.x);
+                CUDAIntrinsics.__syncthreads();
+                all[threadIdx.x] = value;
+                CUDAIntrinsics.__syncthreads();
+                return all[blockDim.x - 1 - threadIdx.x];
+            }
+
+            result[threadIdx.x] = Reverse(Reverse(Reverse(threadIdx.x)));
         }
 
         [EntryPoint]

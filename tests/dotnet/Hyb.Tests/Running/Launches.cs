@@ -181,6 +181,15 @@ public static class Launches
     }
 
     [Test]
+    public static void TheStackHasTheSizeThatIsSet()
+    {
+        static int Depth(int n) => n == 0 ? 0 : (Depth(n - 1) * 3 % 1000) + n;
+        using Device small = Device.Open("cpu"), large = Device.Open("cpu", new() { StackBytes = 128 << 10 });
+        Agree.On(large, 2, i => Depth(2000 + i));
+        Check.Throws<DeviceException>(() => Agree.On(small, 2, i => Depth(2000 + i)), "stack overflow");
+    }
+
+    [Test]
     public static void TheCheckerNamesTheLine()
     {
         using Device device = Device.Open("cpu", new() { Check = true });
