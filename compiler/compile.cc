@@ -54,7 +54,7 @@ bool OutgrowsDriver(const DeviceCode& code, const Job& job) {
   return abi::block_memory::OutgrowsDriver(job.device, code.static_shared_bytes, least_dynamic);
 }
 
-// Only the finished code tells how much shared memory a kernel takes.
+// Only the finished code tells how much shared and private memory a kernel takes.
 absl::StatusOr<DeviceCode> ThroughHub(const Job& job) {
   if (!job.entry.signature.dynamic_shared || !job.variant.constants.contains(abi::block_memory::kOutgrownConstant)) {
     absl::StatusOr<DeviceCode> code = Lower(job, /*moves_shared=*/false);

@@ -10,4 +10,8 @@ foreach(widths 32 48 96 112)
       ${CMAKE_CURRENT_SOURCE_DIR}/probe.comp)
   list(APPEND probes ${probe})
 endforeach()
+set(probe ${CMAKE_CURRENT_BINARY_DIR}/matrix_probe.spv)
+add_custom_command(OUTPUT ${probe} DEPENDS matrix_probe.comp ${HYB_GLSLANG}
+  COMMAND ${HYB_GLSLANG} --quiet --target-env vulkan1.2 -o ${probe} ${CMAKE_CURRENT_SOURCE_DIR}/matrix_probe.comp)
+list(APPEND probes ${probe})
 hyb_embed(hyb_backend_vulkan hyb::backends::vulkan::ProbeShaders ${CMAKE_CURRENT_BINARY_DIR} ${probes})

@@ -10,6 +10,7 @@
 #include "backends/vulkan/probe.h"
 #include "backends/vulkan/queue.h"
 #include "base/abi/vulkan.h"
+#include "base/abi/vulkan_matrices.h"
 
 namespace hyb::backends::vulkan {
 namespace {
@@ -53,6 +54,11 @@ class VulkanDevice final : public Device {
   absl::StatusOr<std::unique_ptr<Kernel>> Load(const Signature& signature, const DeviceCode& code) override {
     if (code.route == Route::kNative) {
       return LoadShader(*logical_, info_, signature, code);
+    }
+    // The layout goes by the driver's name. Only a process that relies on it pays for making sure.
+    if (code.image.find(abi::vulkan::kTilesName) != std::string::npos) {
+      std::call_once(layout_checked_, [&] { layout_ = CheckMatrixLayout(*this); });
+      HYB_RETURN_IF_ERROR(layout_);
     }
     std::unique_ptr<Buffer> constant_data;
     if (!code.constant_data.empty()) {
@@ -101,6 +107,8 @@ class VulkanDevice final : public Device {
   EventClock clock_;
   std::mutex housekeeping_mutex_;
   std::unique_ptr<Queue> housekeeping_;
+  std::once_flag layout_checked_;
+  absl::Status layout_;
 };
 
 }  // namespace

@@ -21,7 +21,10 @@ std::uint32_t FloatWidths(const DeviceInfo& device);
 
 absl::StatusOr<Measured> Probe(Device& device);
 
-// probe.comp, compiled for each sum of widths.
+// Fails unless the driver's cooperative matrices lie as abi::vulkan::kMatricesInQuads says.
+absl::Status CheckMatrixLayout(Device& device);
+
+// probe.comp, compiled for each sum of widths, and matrix_probe.comp.
 std::span<const EmbeddedFile> ProbeShaders();
 
 }  // namespace hyb::backends::vulkan

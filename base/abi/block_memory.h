@@ -18,7 +18,10 @@ inline constexpr std::uint32_t kLeastSharedBytes = 96 << 10;
 // In DeviceInfo::features: the shared memory that the driver itself has for a block.
 inline constexpr std::string_view kDriverSharedBytes = "driver_shared_bytes";
 
-// Whether that is too little, though the device offers more.
+// The same for a thread's private arrays, where a driver has a limit.
+inline constexpr std::string_view kDriverPrivateBytes = "driver_private_bytes";
+
+// Whether the shared memory is too little, though the device offers more.
 bool OutgrowsDriver(const DeviceInfo& device, std::uint64_t static_bytes, std::uint64_t dynamic_bytes);
 
 // Among the constants of a CUDA kernel's Variant, which has none of its own: its dynamic shared memory outgrows the
@@ -33,7 +36,7 @@ struct Plan {
   std::uint32_t shared_bytes = 0;      // Up to the start of dynamic shared memory.
   std::uint32_t shared_alignment = 0;  // 0 where shared memory stays the device's own.
   std::uint32_t threads = 0;           // Of a block.
-  std::uint32_t frame_bytes = 0;       // What each keeps from one phase to the next.
+  std::uint32_t frame_bytes = 0;       // Each one's private arrays, and what it keeps from one phase to the next.
   Shape cluster = {0, 0, 0};           // As the source declares it, if it does.
   // A barrier between blocks ends a thread's run. The box is run again and again, until no thread wants that.
   bool has_phases = false;

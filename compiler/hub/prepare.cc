@@ -33,6 +33,21 @@ absl::Status ThreadState(passes::Unit& unit) {
   return absl::OkStatus();
 }
 
+// A plan for block memory may move the shared memory that a load reads.
+absl::Status Tiles(passes::Unit& unit) {
+  TileOperations kept = unit.options.keeps_tiles;
+  if (blocks::PlanOf(unit.module)) {
+    kept.reset(static_cast<int>(TileOperation::kLoadRows)).reset(static_cast<int>(TileOperation::kLoadColumns));
+  }
+  OfferTiles(unit.module, kept);
+  return absl::OkStatus();
+}
+
+absl::Status TileLoads(passes::Unit& unit) {
+  ChooseTileLoads(unit.kernel);
+  return absl::OkStatus();
+}
+
 absl::Status NamedBarriers(passes::Unit& unit) {
   if (!unit.options.schedules_threads && unit.options.block) LowerNamedBarriers(unit.kernel, *unit.options.block);
   return absl::OkStatus();
@@ -40,9 +55,11 @@ absl::Status NamedBarriers(passes::Unit& unit) {
 
 constexpr Pass<passes::Unit> kPasses[] = {
     {"normalize", passes::Normalize},
+    {"tiles", Tiles},
     {"indirect-calls", passes::ResolveIndirectCalls},
     {"recursion", passes::LowerRecursion},
     {"inline", passes::InlineCalls},
+    {"tile-loads", TileLoads},
     {"thread-state", ThreadState},
     {"reports", passes::LowerReports},
     {"indices", passes::SpecializeIndices},

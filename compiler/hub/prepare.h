@@ -12,6 +12,7 @@
 #include "base/shape.h"
 #include "base/status.h"
 #include "compiler/hub/pipeline.h"
+#include "compiler/hub/tiles/tiles.h"
 
 namespace hyb::hub {
 
@@ -28,6 +29,9 @@ struct PrepareOptions {
   std::function<bool(std::string_view)> keeps_math;
   // Those that it lowers only for calls with the `afn` flag, which may be loose.
   std::function<bool(std::string_view)> keeps_loose_math;
+  TileOperations keeps_tiles;
+  std::uint64_t private_bytes =
+      0;  // If not 0, more than these move to block memory, where the module has a plan for it.
 };
 
 struct Prepared {
@@ -39,10 +43,10 @@ struct Prepared {
 };
 
 // Afterwards the kernel is the only function with a body, optimised but not vectorised. It calls only LLVM's
-// intrinsics, the hub's that are not kEarly, and the math that the back end keeps. Its control flow is reducible,
-// its allocas have fixed sizes and stand in the entry block, and each access has the address space that can be
-// inferred for it. A volatile access to shared memory stands between warp barriers. Variadic calls,
-// inline assembly and undefined functions are refused by name and line.
+// intrinsics, the hub's that are not kEarly, and the math and tiles that the back end keeps. Its control flow is
+// reducible, its allocas have fixed sizes and stand in the entry block, and each access has the address space that can
+// be inferred for it. A volatile access to shared memory stands between warp barriers. Variadic calls, inline assembly
+// and undefined functions are refused by name and line.
 //
 // Also: no `unreachable`, `frem`, lifetime marker or assumption is left; dynamic shared memory is one global; constant
 // tables are in the global space and hold no addresses; and loops are unrolled fully or not at all.

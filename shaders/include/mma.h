@@ -48,24 +48,27 @@ __HYB_DEVICE void load_matrix_sync(__HYB_FRAGMENT(Use, Element, Layout) & matrix
                                    const typename __hyb::MatrixFormat<Element>::Memory* memory, unsigned stride) {
   using Places = __hyb::FragmentLayout<Use, kRows, kColumns, kDepth, Element>;
   using Word = typename Places::Word;
-  using AnyWord __attribute__((may_alias)) = Word;
   constexpr bool kAlongLines = __is_same(Use, matrix_a) == __is_same(Layout, row_major);
   static_assert(kAlongLines || Places::kBits >= 8, "elements of less than a byte need A by rows and B by columns");
   Word words[sizeof matrix.x / sizeof(Word)];
-  __hyb::SyncWarp(__hyb::kAllLanes);
+  __hyb::SyncAligned(__hyb::kAllLanes);
+  if constexpr (Places::kBits == 16 && Places::kLines >= 16) {
 #pragma unroll
-  for (int word = 0; word < Places::kWords; ++word) {
-    const unsigned line = Places::LineOf(word), place = Places::PlaceOf(word);
-    if constexpr (kAlongLines) {
-      words[word] = reinterpret_cast<const AnyWord*>(memory)[line * (stride / Places::kPerWord) + place];
-    } else {
-      typename Places::Storage elements[Places::kPerWord];
+    for (int first = 0; first < Places::kWords; first += 4) {
+      const __hyb::Tile tile = kAlongLines ? __hyb::LoadRows(memory + 4 * first * stride, stride)
+                                           : __hyb::LoadColumns(memory + 4 * first, stride);
+      words[first] = tile.upper_left;
+      words[first + (Places::kLeft ? 1 : 2)] = tile.lower_left;
+      words[first + (Places::kLeft ? 2 : 1)] = tile.upper_right;
+      words[first + 3] = tile.lower_right;
+    }
+  } else {
 #pragma unroll
-      for (int i = 0; i < Places::kPerWord; ++i) elements[i] = memory[(place * Places::kPerWord + i) * stride + line];
-      words[word] = __hyb::BitCast<Word>(elements);
+    for (int word = 0; word < Places::kWords; ++word) {
+      words[word] = __hyb::LoadWord<Places, kAlongLines>(memory, stride, word);
     }
   }
-  __hyb::SyncWarp(__hyb::kAllLanes);
+  __hyb::SyncAligned(__hyb::kAllLanes);
 #pragma unroll
   for (unsigned word = Places::kWords; word < sizeof words / sizeof(Word); ++word) {
     words[word] = words[word - Places::kWords];
@@ -77,24 +80,24 @@ template <__HYB_SHAPE, typename Element>
 __HYB_DEVICE void load_matrix_sync(__HYB_FRAGMENT(accumulator, Element) & matrix, const __hyb::Given<Element>* memory,
                                    unsigned stride, layout_t layout) {
   using Places = __hyb::FragmentLayout<accumulator, kRows, kColumns, kDepth, Element>;
-  __hyb::SyncWarp(__hyb::kAllLanes);
+  __hyb::SyncAligned(__hyb::kAllLanes);
 #pragma unroll
   for (int i = 0; i < matrix.num_elements; ++i) {
     matrix.x[i] = memory[Places::OffsetOf(i, stride, layout == mem_row_major)];
   }
-  __hyb::SyncWarp(__hyb::kAllLanes);
+  __hyb::SyncAligned(__hyb::kAllLanes);
 }
 
 template <__HYB_SHAPE, typename Element>
 __HYB_DEVICE void store_matrix_sync(__hyb::Given<Element>* memory, const __HYB_FRAGMENT(accumulator, Element) & matrix,
                                     unsigned stride, layout_t layout) {
   using Places = __hyb::FragmentLayout<accumulator, kRows, kColumns, kDepth, Element>;
-  __hyb::SyncWarp(__hyb::kAllLanes);
+  __hyb::SyncAligned(__hyb::kAllLanes);
 #pragma unroll
   for (int i = 0; i < matrix.num_elements; ++i) {
     memory[Places::OffsetOf(i, stride, layout == mem_row_major)] = matrix.x[i];
   }
-  __hyb::SyncWarp(__hyb::kAllLanes);
+  __hyb::SyncAligned(__hyb::kAllLanes);
 }
 
 // Halves are summed as floats, and rounded once.

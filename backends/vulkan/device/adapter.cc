@@ -7,6 +7,8 @@ namespace hyb::backends::vulkan {
 namespace {
 
 constexpr std::uint32_t kFirstVersionWithReconvergence = VK_MAKE_API_VERSION(0, 1, 3, 276);
+constexpr std::uint32_t kFirstVersionWithMatrices = VK_MAKE_API_VERSION(0, 1, 3, 255);
+constexpr std::uint32_t kFirstVersionWithBfloats = VK_MAKE_API_VERSION(0, 1, 4, 311);
 
 template <typename Head, typename Link>
 void Chain(Head& head, Link& link, VkStructureType type) {
@@ -63,6 +65,14 @@ void ChooseExtensions(const Api& api, Adapter& adapter) {
     enable_with(VK_KHR_SHADER_MAXIMAL_RECONVERGENCE_EXTENSION_NAME, adapter.reconvergence,
                 VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR);
   }
+  if (!HasValidationLayerBefore(api, adapter.handle, kFirstVersionWithMatrices)) {
+    enable_with(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME, adapter.matrices,
+                VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR);
+  }
+  if (!HasValidationLayerBefore(api, adapter.handle, kFirstVersionWithBfloats)) {
+    enable_with(VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME, adapter.bfloats,
+                VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_BFLOAT16_FEATURES_KHR);
+  }
 }
 
 void QueryProperties(const Api& api, Adapter& adapter) {
@@ -94,6 +104,17 @@ void QueryFeatures(const Api& api, Adapter& adapter) {
   adapter.features12.bufferDeviceAddressCaptureReplay = VK_FALSE;
   adapter.features12.bufferDeviceAddressMultiDevice = VK_FALSE;
   adapter.robustness.robustImageAccess2 = VK_FALSE;
+}
+
+void QueryMatrices(const Instance& instance, Adapter& adapter) {
+  if (!adapter.matrices.cooperativeMatrix) return;
+  const auto list = reinterpret_cast<PFN_vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR>(
+      instance.api().vkGetInstanceProcAddr(instance.handle(), "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR"));
+  std::uint32_t count = 0;
+  if (list == nullptr || list(adapter.handle, &count, nullptr) != VK_SUCCESS) return;
+  adapter.matrix_products.assign(count, {.sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR});
+  if (list(adapter.handle, &count, adapter.matrix_products.data()) != VK_SUCCESS) count = 0;
+  adapter.matrix_products.resize(count);
 }
 
 // The compute family that can tell the time and has the most queues.
@@ -141,6 +162,7 @@ Adapter::Adapter(const Instance& instance, VkPhysicalDevice device) : handle(dev
   ChooseExtensions(api, *this);
   QueryProperties(api, *this);
   QueryFeatures(api, *this);
+  QueryMatrices(instance, *this);
   ChooseFamily(api, *this);
 }
 

@@ -31,6 +31,7 @@ struct Adapter {
   VkPhysicalDeviceSubgroupSizeControlProperties subgroup_sizes{};
   VkPhysicalDeviceExternalMemoryHostPropertiesEXT host_memory{};
   VkPhysicalDeviceMemoryProperties memory{};
+  std::vector<VkCooperativeMatrixPropertiesKHR> matrix_products;
 
   // To enable: all that the device has, but for those that slow kernels down for nothing.
   VkPhysicalDeviceFeatures2 features{};
@@ -47,6 +48,8 @@ struct Adapter {
   VkPhysicalDeviceShaderClockFeaturesKHR clock{};
   VkPhysicalDeviceRobustness2FeaturesEXT robustness{};
   VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR reconvergence{};
+  VkPhysicalDeviceCooperativeMatrixFeaturesKHR matrices{};
+  VkPhysicalDeviceShaderBfloat16FeaturesKHR bfloats{};
 
   std::uint32_t family_index = 0;  // The queue family that hyb uses.
   VkQueueFamilyProperties family{};

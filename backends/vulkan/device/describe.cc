@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "backends/vulkan/device/matrices.h"
 #include "base/abi/block_memory.h"
 #include "base/abi/vulkan.h"
 #include "base/abi/vulkan_shader.h"
@@ -15,6 +16,9 @@ namespace {
 
 // Mesa's CPU driver counts a dispatch's blocks in a signed 32-bit integer.
 constexpr Shape kLavapipeDispatch = {65535, 4096, 8};
+
+// Its compiler fails, with no reason given, on 15.5 KiB.
+constexpr std::int64_t kNvidiaPrivateBytes = 12 << 10;
 
 std::uint64_t DeviceMemoryBytes(const Adapter& adapter) {
   std::uint64_t largest = 0;
@@ -75,6 +79,7 @@ void AddFeatures(const Adapter& adapter, DeviceInfo& info) {
   const std::pair<std::string_view, std::int64_t> features[] = {
       {kPushConstantBytes, std::min(limits.maxPushConstantsSize, kMaxPushConstantBytes)},
       {abi::block_memory::kDriverSharedBytes, limits.maxComputeSharedMemorySize},
+      {abi::block_memory::kDriverPrivateBytes, nvidia ? kNvidiaPrivateBytes : 0},
       {kRobustBuffers, adapter.robustness.robustBufferAccess2},
       {kUsualSubgroupSize, adapter.properties11.subgroupSize},
       {kMinSubgroupSize, sizes ? adapter.subgroup_sizes.minSubgroupSize : adapter.properties11.subgroupSize},
@@ -214,6 +219,9 @@ void AddCapabilities(const Adapter& adapter, DeviceInfo& info) {
       {WorkgroupMemoryExplicitLayout8BitAccessKHR, adapter.shared_layout.workgroupMemoryExplicitLayout8BitAccess},
       {WorkgroupMemoryExplicitLayout16BitAccessKHR, adapter.shared_layout.workgroupMemoryExplicitLayout16BitAccess},
       {ShaderClockKHR, adapter.clock.shaderSubgroupClock},
+      {CooperativeMatrixKHR, adapter.matrices.cooperativeMatrix},
+      {BFloat16TypeKHR, adapter.bfloats.shaderBFloat16Type},
+      {BFloat16CooperativeMatrixKHR, adapter.bfloats.shaderBFloat16CooperativeMatrix},
   };
   for (const auto& [capability, present] : capabilities) {
     if (present)
@@ -244,6 +252,8 @@ void AddExtensions(const Adapter& adapter, DeviceInfo& info) {
       {"SPV_KHR_subgroup_uniform_control_flow", VK_KHR_SHADER_SUBGROUP_UNIFORM_CONTROL_FLOW_EXTENSION_NAME},
       {"SPV_KHR_maximal_reconvergence", VK_KHR_SHADER_MAXIMAL_RECONVERGENCE_EXTENSION_NAME},
       {"SPV_KHR_shader_clock", VK_KHR_SHADER_CLOCK_EXTENSION_NAME},
+      {"SPV_KHR_cooperative_matrix", VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME},
+      {"SPV_KHR_bfloat16", VK_KHR_SHADER_BFLOAT16_EXTENSION_NAME},
   };
   for (const auto& [name, needed] : kExtensions) {
     if (needed.empty() || adapter.Enables(needed)) info.features.emplace(abi::vulkan_shader::ExtensionFeature(name), 1);
@@ -272,6 +282,7 @@ DeviceInfo Describe(const Adapter& adapter, std::uint32_t index) {
       .architecture = fmt::format("vulkan1.{}", VK_API_VERSION_MINOR(adapter.version)),
   };
   AddFeatures(adapter, info);
+  AddMatrices(adapter, info);
   AddFaults(adapter, info);
   OverrideFeatures(info);
   AddCapabilities(adapter, info);

@@ -4,10 +4,12 @@
 #include <string>
 #include <string_view>
 
+#include "base/abi/block_memory.h"
 #include "base/abi/vulkan.h"
 #include "compiler/back/spirv/numbers/kept_math.h"
 #include "compiler/back/spirv/passes.h"
 #include "compiler/back/spirv/print/print.h"
+#include "compiler/hub/blocks/blocks.h"
 #include "compiler/hub/dump.h"
 #include "compiler/hub/guarded_load.h"
 #include "compiler/hub/lower/lower.h"
@@ -39,6 +41,7 @@ absl::Status FuseProducts(Lowering& lowering) {
 
 constexpr hub::Pass<Lowering> kPasses[] = {
     {"spare-rounds", SpareRounds},
+    {"idle-syncs", DropIdleSyncs},
     {"unroll", UnrollPartly},
     {"guards", Guards},
     {"invariant", MarkInvariantLoads},  // While a pointer can still be traced to its argument.
@@ -46,6 +49,7 @@ constexpr hub::Pass<Lowering> kPasses[] = {
     {"copies", ExpandCopies},
     {"scalarize", Scalarize},
     {"launch-data", LowerLaunchData, {.sets_state = true}},
+    {"tiles", LowerTiles},
     {"warps", LowerWarps},  // Before the indices, which depend on how warps are laid over the work group.
     {"indices", LowerIndices},
     {"clock", LowerClock},
@@ -80,7 +84,9 @@ absl::StatusOr<std::uint32_t> StaticSharedBytes(const Lowering& lowering) {
   std::uint64_t bytes = 0;
   for (const Array& array : lowering.arrays) {
     // The driver picks their order, so each may be followed by one of the widest type.
-    if (array.storage == spv::StorageClassWorkgroup) bytes += RoundUp(array.length * array.element_bytes(), 8);
+    if (array.storage == spv::StorageClassWorkgroup) {
+      bytes += RoundUp(array.length * array.element_bytes(), lowering.places_shared ? kTileAlignment : 8);
+    }
   }
   if (bytes <= lowering.device.limits.shared_bytes) return bytes;
   return ResourceExhausted(
@@ -127,15 +133,22 @@ absl::Status EmitImage(Lowering& lowering) {
 absl::StatusOr<DeviceCode> Generate(llvm::Module& module, const Signature& signature, const Shape& block,
                                     const DeviceInfo& device, const hub::RunOptions& run) {
   const std::int64_t fused_fma = device.feature(abi::vulkan::kFusedFma);
-  const hub::PrepareOptions options = {.device = device.id(),
-                                       .block = block,
-                                       .fused_fma16 = (fused_fma & 16) != 0 && HasExactHalves(device),
-                                       .fused_fma32 = (fused_fma & 32) != 0,
-                                       .fused_fma64 = (fused_fma & 64) != 0 || !device.feature(abi::vulkan::kFloat64),
-                                       .warps_take_turns = device.feature(fault::kSubgroupsTakeTurns) != 0,
-                                       .keeps_math = [&](std::string_view name) { return KeepsMath(name, device); },
-                                       .keeps_loose_math = KeepsLooseMath};
+  const hub::PrepareOptions options = {
+      .device = device.id(),
+      .block = block,
+      .fused_fma16 = (fused_fma & 16) != 0 && HasExactHalves(device),
+      .fused_fma32 = (fused_fma & 32) != 0,
+      .fused_fma64 = (fused_fma & 64) != 0 || !device.feature(abi::vulkan::kFloat64),
+      .warps_take_turns = device.feature(fault::kSubgroupsTakeTurns) != 0,
+      .keeps_math = [&](std::string_view name) { return KeepsMath(name, device); },
+      .keeps_loose_math = KeepsLooseMath,
+      .keeps_tiles = KeptTiles(device),
+      .private_bytes = static_cast<std::uint64_t>(device.feature(abi::block_memory::kDriverPrivateBytes))};
   HYB_ASSIGN_OR_RETURN(hub::Prepared prepared, hub::Prepare(module, options, run));
+  if (options.private_bytes != 0 && hub::blocks::PrivateBytes(*prepared.kernel) > options.private_bytes) {
+    return ResourceExhausted("{} needs more private memory than the {} bytes that the driver of device {} has",
+                             signature.name, options.private_bytes, device.id());
+  }
   Lowering lowering{
       *prepared.kernel, signature, block, device,
       DeviceCode{

@@ -32,6 +32,11 @@ struct Array {
   std::uint32_t element_bytes() const { return element->getScalarSizeInBits() / 8; }
 };
 
+inline constexpr std::uint32_t kTileAlignment = 16;
+inline constexpr spv::Capability kSharedBlockCapabilities[] = {
+    spv::CapabilityWorkgroupMemoryExplicitLayoutKHR, spv::CapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR,
+    spv::CapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR};
+
 // A selection or loop, as its header's merge instruction describes it.
 struct Construct {
   llvm::BasicBlock* merge = nullptr;
@@ -66,6 +71,9 @@ struct Lowering {
   hub::Optimizer optimizer;
   std::uint32_t subgroup_size = 0;  // Not 0 once warps have become subgroups of this size, or parts of them.
   bool takes_turns = false;         // As in hub::Prepared.
+  // The shared arrays are members of one block, each at a multiple of kTileAlignment. A driver that places them itself
+  // aligns them only to their elements, and then loads a tile from the wrong place.
+  bool places_shared = false;
   std::vector<Array> arrays;
   llvm::DenseMap<const llvm::BasicBlock*, Construct> constructs{};  // By header.
 };

@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "compiler/back/spirv/lowering.h"
 #include "compiler/hub/pipeline.h"
+#include "compiler/hub/tiles/tiles.h"
 
 namespace hyb::back::spirv {
 
@@ -25,6 +26,15 @@ absl::Status LowerSwitches(Lowering& lowering);
 // Afterwards the arguments, constant tables and report buffer come from the launch header, and the only global
 // variables in use are shared memory.
 absl::Status LowerLaunchData(Lowering& lowering);
+
+// Afterwards an aligned warp barrier stands only between accesses of which one is a write.
+absl::Status DropIdleSyncs(Lowering& lowering);
+
+// The operations that the device's cooperative matrices can do.
+hub::TileOperations KeptTiles(const DeviceInfo& device);
+
+// Afterwards the products of tiles are native. LowerPointers sees to their loads.
+absl::Status LowerTiles(Lowering& lowering);
 
 // Afterwards warp operations are subgroup operations, or exchanges through shared memory between barriers.
 absl::Status LowerWarps(Lowering& lowering);

@@ -96,6 +96,14 @@ std::optional<Plan> PlanOf(const llvm::Module& module) {
   return plan;
 }
 
+std::uint64_t PrivateBytes(llvm::Function& kernel) {
+  std::uint64_t bytes = 0;
+  for (const llvm::AllocaInst* array : passes::Collect<llvm::AllocaInst>(kernel)) {
+    bytes += *array->getAllocationSize(kernel.getDataLayout());
+  }
+  return bytes;
+}
+
 absl::Status UseBlockMemory(passes::Unit& unit) {
   std::optional<Plan> plan = PlanOf(unit.module);
   if (!plan || !unit.options.block) return absl::OkStatus();
@@ -111,7 +119,11 @@ absl::Status UseBlockMemory(passes::Unit& unit) {
   if (plan->shared_alignment != 0 || maps || plan->has_phases) {
     HYB_RETURN_IF_ERROR(MoveSharedMemory(kernel, box, *plan));
   }
-  if (plan->has_phases) HYB_RETURN_IF_ERROR(SplitIntoPhases(kernel, *unit.options.block, box, *plan));
+  if (plan->has_phases) {
+    HYB_RETURN_IF_ERROR(SplitIntoPhases(kernel, *unit.options.block, box, *plan));
+  } else if (unit.options.private_bytes != 0 && PrivateBytes(kernel) > unit.options.private_bytes) {
+    HYB_RETURN_IF_ERROR(MovePrivateArrays(kernel, *unit.options.block, box, *plan));
+  }
   SetPlan(unit.module, *plan);
   unit.optimizer.Run(kernel, "infer-address-spaces,early-cse,dce");
   return absl::OkStatus();

@@ -152,6 +152,15 @@ class Frame {
   llvm::DenseMap<const void*, std::vector<Cell>> cells_;
 };
 
+absl::Status Record(const Frame& frame, abi::block_memory::Plan& plan) {
+  if (frame.bytes() > kMostFrameBytes) {
+    return ResourceExhausted("each thread needs {} bytes of private memory; the limit is {}", frame.bytes(),
+                             kMostFrameBytes);
+  }
+  plan.frame_bytes = frame.bytes();
+  return absl::OkStatus();
+}
+
 struct Lasting {
   llvm::AllocaInst* slot;
   bool into_arguments;  // It is such a pointer, and the arguments lie elsewhere in each phase.
@@ -227,6 +236,12 @@ void CarryValues(const Stop& stop, Frame& frame, llvm::IRBuilder<>& before, llvm
 
 }  // namespace
 
+absl::Status MovePrivateArrays(llvm::Function& kernel, const Shape& block, Box& box, abi::block_memory::Plan& plan) {
+  Frame frame(box, block);
+  for (llvm::AllocaInst* array : passes::Collect<llvm::AllocaInst>(kernel)) frame.TakeOver(*array);
+  return Record(frame, plan);
+}
+
 absl::Status SplitIntoPhases(llvm::Function& kernel, const Shape& block, Box& box, abi::block_memory::Plan& plan) {
   Frame frame(box, block);
   for (llvm::AllocaInst* array : passes::Collect<llvm::AllocaInst>(kernel)) frame.TakeOver(*array);
@@ -291,13 +306,7 @@ absl::Status SplitIntoPhases(llvm::Function& kernel, const Shape& block, Box& bo
   }
   llvm::DominatorTree dominators(kernel);
   llvm::PromoteMemToReg(slots, dominators);
-
-  if (frame.bytes() > kMostFrameBytes) {
-    return ResourceExhausted("each thread needs {} bytes of private memory; the limit is {}", frame.bytes(),
-                             kMostFrameBytes);
-  }
-  plan.frame_bytes = frame.bytes();
-  return absl::OkStatus();
+  return Record(frame, plan);
 }
 
 }  // namespace hyb::hub::blocks

@@ -10,4 +10,7 @@ namespace hyb::hub::blocks {
 // phase. Its private arrays are in global memory, where shared memory must be already. Sets Plan::frame_bytes.
 absl::Status SplitIntoPhases(llvm::Function& kernel, const Shape& block, Box& box, abi::block_memory::Plan& plan);
 
+// Afterwards the kernel's private arrays are in its threads' frames. SplitIntoPhases does that too.
+absl::Status MovePrivateArrays(llvm::Function& kernel, const Shape& block, Box& box, abi::block_memory::Plan& plan);
+
 }  // namespace hyb::hub::blocks

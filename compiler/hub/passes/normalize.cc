@@ -5,6 +5,7 @@
 #include "compiler/hub/checks.h"
 #include "compiler/hub/intrinsics.h"
 #include "compiler/hub/passes/passes.h"
+#include "compiler/hub/tiles/tiles.h"
 
 namespace hyb::hub::passes {
 namespace {
@@ -32,7 +33,9 @@ void NormalizeAttributes(llvm::Function& function) {
       Declare(*function.getParent(), *intrinsic);
       // A front end may say of a shuffle that all lanes make it in step. Equal ones in a row are then one.
       const bool shareable = intrinsic == Intrinsic::kWarpShuffle && call->doesNotAccessMemory();
+      const bool aligned = IsAligned(*call);
       call->setAttributes({});
+      if (aligned) MarkAligned(*call);
       if (shareable) call->setDoesNotAccessMemory();
     }
   }

@@ -43,6 +43,9 @@ Problem ProblemWithCall(const llvm::CallInst& call, const Unit& unit) {
   if (blocks::ReachesBeyondBlock(*callee)) {
     return blocks::PlanOf(unit.module) ? Problem() : Lacks("grid_group::sync and clusters need NVRTC", unit);
   }
+  if (const auto tile = KeptTileOperation(call); tile && unit.options.keeps_tiles[static_cast<int>(*tile)]) {
+    return std::nullopt;
+  }
   if (callee->isTargetIntrinsic()) {
     return Lacks(fmt::format("{} needs an instruction of NVIDIA's", std::string_view(callee->getName())), unit);
   }

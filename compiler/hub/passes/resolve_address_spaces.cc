@@ -49,7 +49,7 @@ bool AddressEscapes(Unit& unit, unsigned space) {
       } else if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(user)) {
         if (use.getOperandNo() != 0) return true;
       } else if (!llvm::isa<llvm::LoadInst, llvm::ICmpInst, llvm::MemIntrinsic, llvm::LifetimeIntrinsic>(user) &&
-                 !IsSpaceTest(*user)) {
+                 !IsSpaceTest(*user) && !KeptTileOperation(*user)) {
         return true;
       }
     }

@@ -58,7 +58,7 @@ absl::Status StripHints(Unit& unit) {
   RemoveHints(kernel);
   // A shuffle that the optimiser could share with its like is an exchange like any other from here on.
   for (llvm::CallInst* call : Collect<llvm::CallInst>(kernel)) {
-    if (IntrinsicOf(*call) == Intrinsic::kWarpShuffle) call->setAttributes({});
+    if (IntrinsicOf(*call) == Intrinsic::kWarpShuffle) call->removeFnAttr(llvm::Attribute::Memory);
   }
   unit.optimizer.Run(kernel, "lower-constant-intrinsics,dce");
   for (llvm::AllocaInst* variable : Collect<llvm::AllocaInst>(kernel)) {

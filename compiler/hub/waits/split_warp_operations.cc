@@ -9,6 +9,7 @@
 
 #include "compiler/hub/intrinsic_table.h"
 #include "compiler/hub/intrinsics.h"
+#include "compiler/hub/tiles/tiles.h"
 #include "compiler/hub/waits/waits.h"
 
 namespace hyb::hub {
@@ -94,6 +95,7 @@ class WarpDivergence {
 
   Spread SpreadOf(const Instruction& it) const {
     if (const std::optional<Intrinsic> intrinsic = IntrinsicOf(it)) return SpreadOfIntrinsic(it, *intrinsic);
+    if (KeptTileOperation(it)) return Spread::kAny;
     if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst, llvm::AllocaInst>(it)) return Spread::kAny;
     Spread most = Spread::kSame;
     for (const Value* operand : it.operand_values()) most = std::max(most, Of(operand));
@@ -164,7 +166,7 @@ std::vector<llvm::CallInst*> FindSplitWarpOperations(llvm::Function& kernel, con
   llvm::DenseMap<const BasicBlock*, std::vector<llvm::CallInst*>> calls;
   for (Instruction& instruction : llvm::instructions(kernel)) {
     if (!HasTrait(instruction, kWarpWide) || TakesWhoeverIsThere(llvm::cast<llvm::CallInst>(instruction))) continue;
-    calls[instruction.getParent()].push_back(llvm::cast<llvm::CallInst>(&instruction));
+    if (!IsAligned(instruction)) calls[instruction.getParent()].push_back(llvm::cast<llvm::CallInst>(&instruction));
   }
   if (calls.empty()) return {};
 

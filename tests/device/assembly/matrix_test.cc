@@ -172,8 +172,8 @@ TEST_P(Matrices, SmallFloatsMultiply) {
 TEST_P(Matrices, IntegersMultiplyInEachShape) {
   for (const Product& product :
        {Usual(8, 16, kS8, kU8, kS32), Usual(16, 16, kU8, kS8, kS32), Usual(16, 32, kS8, kS8, kS32),
-        Usual(8, 32, kU4, kS4, kS32), Usual(16, 64, kS4, kU4, kS32), Usual(8, 128, kB1, kB1, kS32, ".xor.popc"),
-        Usual(16, 256, kB1, kB1, kS32, ".and.popc")}) {
+        Usual(16, 32, kU8, kU8, kS32), Usual(8, 32, kU4, kS4, kS32), Usual(16, 64, kS4, kU4, kS32),
+        Usual(8, 128, kB1, kB1, kS32, ".xor.popc"), Usual(16, 256, kB1, kB1, kS32, ".and.popc")}) {
     Check(product);
   }
 }
@@ -289,6 +289,8 @@ TEST_P(Matrices, FragmentsMultiplyInEachShapeAndOrder) {
        {Case{16, 16, 16, "half, half, float, row_major, col_major"},
         {32, 8, 16, "half, half, half, col_major, row_major"},
         {8, 32, 16, "half, half, float, row_major, row_major"},
+        {32, 8, 16, "half, half, float, row_major, col_major"},
+        {8, 32, 16, "nv_bfloat16, nv_bfloat16, float, col_major, col_major"},
         {16, 16, 16, "nv_bfloat16, nv_bfloat16, float, col_major, col_major"},
         {16, 16, 8, "precision::tf32, float, float, row_major, row_major"},
         {16, 16, 16, "signed char, signed char, int, col_major, row_major"},
@@ -306,6 +308,55 @@ TEST_P(Matrices, FragmentsMultiplyInEachShapeAndOrder) {
                                                   context().Upload(b), sums, by_rows);
     EXPECT_EQ(sums.Download(), want) << entry;
   }
+}
+
+// Lane 0 of the second warp waits for the first warp's factors, so the threads take turns.
+TEST_P(Matrices, FragmentsMultiplyAfterOneLaneHasWaited) {
+  const Buffer<float> out = context().Zeros<float>(256);
+  Cuda(std::string(kStart) + R"(__global__ void f(float* out) {
+    __shared__ alignas(32) half factors[256];
+    __shared__ volatile int ready;
+    ready = 0;
+    __syncthreads();
+    if (THREAD < 32) {
+      for (int i = THREAD; i < 256; i += 32) factors[i] = i / 16 + 1;
+      __threadfence_block(), __syncwarp();
+      ready = 1;
+      return;
+    }
+    for (int i = 0; THREAD == 32 && !ready && i < 30000; ++i) {}
+    __syncwarp(), __threadfence_block();
+    fragment<matrix_a, 16, 16, 16, half, row_major> a;
+    fragment<matrix_b, 16, 16, 16, half, col_major> b;
+    fragment<accumulator, 16, 16, 16, float> c;
+    load_matrix_sync(a, factors, 16), load_matrix_sync(b, factors, 16), fill_fragment(c, 0);
+    mma_sync(c, a, b, c);
+    store_matrix_sync(out, c, 16, mem_row_major);
+  })")(kLaunch, out);
+  std::vector<float> want(256);
+  for (int i = 0; i < 256; ++i) {
+    const int product = (i / 16 + 1) * (i % 16 + 1);
+    want[i] = 16.0F * static_cast<float>(product);
+  }
+  EXPECT_EQ(out.Download(), want);
+}
+
+// Those of denormals and of NaNs among them.
+TEST_P(Matrices, FragmentsKeepEveryPatternOfBits) {
+  const Buffer<int> wrong = context().Zeros<int>(1);
+  Cuda(std::string(kStart) + R"(__global__ void f(int* wrong) {
+    __shared__ alignas(32) unsigned short bits[256];
+    const int lane = threadIdx.x, start = blockIdx.x * 256;
+    for (int i = lane; i < 256; i += 32) bits[i] = start + i;
+    __syncwarp();
+    fragment<matrix_a, 16, 16, 16, nv_bfloat16, col_major> a;
+    load_matrix_sync(a, reinterpret_cast<const nv_bfloat16*>(bits), 16);
+    for (int i = 0; i < 8; ++i) {
+      const int row = lane / 4 + i / 2 % 2 * 8, column = lane % 4 * 2 + i % 2 + i / 4 * 8;
+      if (__bfloat16_as_ushort(a.x[i]) != start + column * 16 + row) atomicAdd(wrong, 1);
+    }
+  })")({.grid = {256}, .block = {32}}, wrong);
+  EXPECT_THAT(wrong.Download(), ElementsAre(0));
 }
 
 // The tables are where nvcc's code for compute capability 8.0 loads each pair of lane 0 from.

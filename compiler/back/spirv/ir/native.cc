@@ -20,8 +20,12 @@ using Fields = std::array<std::uint32_t, 6>;
 // The callee's metadata holds the fields. As arguments, the optimiser could merge those of two calls.
 constexpr llvm::StringLiteral kFields = "spirv";
 
+bool IsConvergent(const Native& native) {
+  return native.kind == Kind::kCollective || native.kind == Kind::kBarrier || native.kind == Kind::kTile;
+}
+
 llvm::MemoryEffects EffectsOf(const Native& native) {
-  if (native.kind == Kind::kCollective || native.kind == Kind::kBarrier) return llvm::MemoryEffects::unknown();
+  if (IsConvergent(native)) return llvm::MemoryEffects::unknown();
   if (native.kind != Kind::kAccess || native.array == Lowering::kPushConstants) return llvm::MemoryEffects::none();
   if (native.code == spv::OpLoad && native.sharing != Sharing::kCoherent) return llvm::MemoryEffects::readOnly();
   return llvm::MemoryEffects::unknown();
@@ -42,7 +46,7 @@ llvm::Function* Declare(llvm::Module& module, const Native& native, llvm::Functi
   function->setMemoryEffects(EffectsOf(native));
   function->setDoesNotThrow();
   function->setWillReturn();
-  if (native.kind == Kind::kCollective || native.kind == Kind::kBarrier) function->setConvergent();
+  if (IsConvergent(native)) function->setConvergent();
   return function;
 }
 
@@ -130,6 +134,11 @@ llvm::Value* EmitAtomic(Builder& builder, spv::Op op, const Cell& cell, llvm::Ar
   if (op == spv::OpAtomicCompareExchange) arguments.push_back(relaxed);
   llvm::append_range(arguments, operands);
   return EmitAccess(builder, op, cell, arguments);
+}
+
+llvm::Value* EmitTile(Builder& builder, hub::TileOperation operation, llvm::Type* result,
+                      llvm::ArrayRef<llvm::Value*> operands, std::uint32_t array) {
+  return Emit(builder, {Kind::kTile, static_cast<std::uint32_t>(operation), array}, result, operands);
 }
 
 void EmitBarrier(Builder& builder, const Lowering& lowering, Barrier barrier) {

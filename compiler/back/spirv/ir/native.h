@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "compiler/back/spirv/lowering.h"
+#include "compiler/hub/tiles/tiles.h"
 
 namespace hyb::back::spirv {
 
@@ -42,6 +43,7 @@ struct Native {
     kBuiltIn,     // `code` is a spv::BuiltIn, and the argument, if any, a constant axis.
     kAccess,      // `code` is a spv::Op on a cell. The first argument is Cell::at.
     kBarrier,     // An OpControlBarrier for the work group. `code` is a Barrier.
+    kTile,        // `code` is a hub::TileOperation. A load takes an index and a stride, in elements of `array`.
   };
 
   Kind kind = Kind::kArithmetic;
@@ -71,6 +73,10 @@ llvm::Value* EmitLoad(Builder& builder, const Cell& cell);
 void EmitStore(Builder& builder, const Cell& cell, llvm::ArrayRef<llvm::Value*> values);
 // Relaxed, for all who can reach the cell. Returns the old value.
 llvm::Value* EmitAtomic(Builder& builder, spv::Op op, const Cell& cell, llvm::ArrayRef<llvm::Value*> operands);
+
+// `array` is the one that a load reads.
+llvm::Value* EmitTile(Builder& builder, hub::TileOperation operation, llvm::Type* result,
+                      llvm::ArrayRef<llvm::Value*> operands, std::uint32_t array = 0);
 
 // These three order shared and global memory.
 void EmitBarrier(Builder& builder, const Lowering& lowering, Barrier barrier);

@@ -16,6 +16,7 @@ bool VariesOfItself(const llvm::Instruction& instruction, const Lowering& loweri
   if (!native) return false;
   switch (native->kind) {
     case Native::Kind::kBuiltIn: return native->code != spv::BuiltInWorkgroupId;
+    case Native::Kind::kTile:
     case Native::Kind::kCollective: return true;
     case Native::Kind::kAccess:
       return native->code != spv::OpLoad || native->sharing == Sharing::kCoherent ||

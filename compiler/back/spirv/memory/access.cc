@@ -334,4 +334,14 @@ llvm::Value* EmitAccess(Builder& builder, const Lowering& lowering, const Access
   return Emitter(builder, lowering, access, array, position).Emit();
 }
 
+llvm::Value* EmitTileLoad(Builder& builder, const Lowering& lowering, const llvm::Instruction& load,
+                          std::uint32_t array, const Position& position) {
+  const unsigned shift = llvm::Log2_32(lowering.arrays[array].element_bytes());
+  const std::int64_t odd = position.constant & ((1 << shift) - 1);
+  llvm::Value* index = builder.CreateAShr(builder.CreateAdd(position.bytes, builder.getInt32(odd)), shift);
+  index = builder.CreateAdd(builder.CreateAdd(position.elements, index), builder.getInt32(position.constant >> shift));
+  llvm::Value* stride = builder.CreateLShr(builder.CreateShl(load.getOperand(1), 1), shift);
+  return EmitTile(builder, *hub::KeptTileOperation(load), load.getType(), {index, stride}, array);
+}
+
 }  // namespace hyb::back::spirv

@@ -36,4 +36,8 @@ absl::Status CheckAccess(const Lowering& lowering, const Access& access, std::ui
 llvm::Value* EmitAccess(Builder& builder, const Lowering& lowering, const Access& access, std::uint32_t array,
                         const Position& position);
 
+// The same for the hub's `load` of a tile, which can read an array of any type.
+llvm::Value* EmitTileLoad(Builder& builder, const Lowering& lowering, const llvm::Instruction& load,
+                          std::uint32_t array, const Position& position);
+
 }  // namespace hyb::back::spirv

@@ -53,7 +53,8 @@ absl::Status ReduceToCasts(Lowering& lowering) {
   ExposeUsesOfGlobals(lowering.kernel);
   for (llvm::Instruction* instruction : InstructionsOf(lowering.kernel)) {
     const auto* call = llvm::dyn_cast<llvm::CallInst>(instruction);
-    if (call != nullptr && llvm::any_of(call->getFunctionType()->subtypes(), std::mem_fn(&llvm::Type::isPointerTy))) {
+    if (call != nullptr && !hub::KeptTileOperation(*call) &&
+        llvm::any_of(call->getFunctionType()->subtypes(), std::mem_fn(&llvm::Type::isPointerTy))) {
       return RefuseUnknown(*call, lowering);
     }
   }
@@ -81,6 +82,12 @@ class PointerLowering {
         const llvm::SmallVector<std::uint32_t> arrays = ArraysOf(*access);
         for (const std::uint32_t array : arrays) HYB_RETURN_IF_ERROR(CheckAccess(lowering_, *access, array));
         results.emplace_back(instruction, Dispatch(builder, positions, *access, arrays));
+      } else if (hub::KeptTileOperation(*instruction)) {
+        llvm::Value* pointer = instruction->getOperand(0);
+        const std::optional<unsigned> region = regions_.ReachOf(pointer).confinement();
+        if (!region) return RefuseUnknown(*instruction, lowering_);
+        results.emplace_back(instruction, EmitTileLoad(builder, lowering_, *instruction, first_array_ + *region,
+                                                       positions.InRegion(builder, pointer)));
       } else if (llvm::isa<llvm::PtrToIntInst>(instruction)) {
         llvm::Value* address = positions.AddressOf(builder, instruction->getOperand(0));
         results.emplace_back(instruction, builder.CreateZExtOrTrunc(address, instruction->getType()));

@@ -6,13 +6,14 @@
 
 #include "compiler/back/spirv/passes.h"
 #include "compiler/hub/intrinsics.h"
+#include "compiler/hub/tiles/tiles.h"
 
 namespace hyb::back::spirv {
 namespace {
 
 // The hub's intrinsics only order memory.
 bool MayWriteBuffers(const llvm::Instruction& instruction) {
-  if (!instruction.mayWriteToMemory() || hub::IntrinsicOf(instruction) ||
+  if (!instruction.mayWriteToMemory() || hub::IntrinsicOf(instruction) || hub::KeptTileOperation(instruction) ||
       llvm::isa<llvm::FenceInst, llvm::LoadInst>(instruction)) {
     return false;
   }

@@ -30,6 +30,7 @@ Id Declarations::TypeOf(llvm::Type* type) {
     return module_.Type(spv::OpTypeVector, {TypeOf(type->getStructElementType(0)), type->getStructNumElements()});
   }
   const unsigned width = type->getScalarSizeInBits();
+  if (type->isIntegerTy() && width < 32) module_.Require(width == 8 ? spv::CapabilityInt8 : spv::CapabilityInt16);
   if (type->isIntegerTy()) return module_.Type(spv::OpTypeInt, {width, 0});
   if (width != 32) module_.Require(width == 16 ? spv::CapabilityFloat16 : spv::CapabilityFloat64);
   float_widths_.insert(width);
@@ -67,12 +68,40 @@ Id Declarations::LengthOf(const Array& array) {
   return module_.Constant(spv::OpSpecConstantOp, WordType(), {spv::OpIAdd, more, WordConstant(array.length)});
 }
 
-// Its array has a type of its own: the others may not have a stride.
-Id Declarations::PushConstantBlock(const Array& array) {
-  const Id words = module_.NewId();
-  module_.Add(Section::kDeclarations, spv::OpTypeArray, {words, WordType(), LengthOf(array)});
-  module_.Add(Section::kDecorations, spv::OpDecorate, {words, spv::DecorationArrayStride, array.element_bytes()});
-  return BlockOf(words);
+// It is a type of its own: arrays outside blocks may not have a stride.
+Id Declarations::ArrayWithStride(const Array& array) {
+  const Id type = module_.NewId();
+  module_.Add(Section::kDeclarations, spv::OpTypeArray, {type, TypeOf(array.element), LengthOf(array)});
+  module_.Add(Section::kDecorations, spv::OpDecorate, {type, spv::DecorationArrayStride, array.element_bytes()});
+  return type;
+}
+
+void Declarations::DeclareSharedBlock() {
+  for (const spv::Capability capability : kSharedBlockCapabilities) module_.Require(capability);
+  module_.Require("SPV_KHR_workgroup_memory_explicit_layout");
+  const Id block = module_.NewId();
+  Words operands = {block};
+  Word offset = 0;
+  for (const bool dynamic : {false, true}) {
+    for (const auto& [index, array] : llvm::enumerate(lowering_.arrays)) {
+      if (array.storage != spv::StorageClassWorkgroup || array.dynamic != dynamic) continue;
+      const Word member = shared_members_[index] = operands.size() - 1;
+      operands.push_back(ArrayWithStride(array));
+      module_.Add(Section::kDecorations, spv::OpMemberDecorate, {block, member, spv::DecorationOffset, offset});
+      offset += RoundUp(array.length * array.element_bytes(), kTileAlignment);
+    }
+  }
+  module_.Add(Section::kDeclarations, spv::OpTypeStruct, operands);
+  module_.Add(Section::kDecorations, spv::OpDecorate, {block, spv::DecorationBlock});
+  shared_block_ = AddVariable(spv::StorageClassWorkgroup, block);
+}
+
+Words Declarations::PathTo(unsigned array) {
+  if (array == Lowering::kPushConstants) return {VariableOf(array), WordConstant(0)};
+  if (!lowering_.places_shared || lowering_.arrays[array].storage != spv::StorageClassWorkgroup)
+    return {VariableOf(array)};
+  if (shared_block_ == 0) DeclareSharedBlock();
+  return {shared_block_, WordConstant(shared_members_.at(array))};
 }
 
 Id Declarations::BlockOf(Id member) {
@@ -94,11 +123,8 @@ Id Declarations::VariableOf(unsigned array) {
   Id& variable = arrays_[array];
   if (variable != 0) return variable;
   const Array& described = lowering_.arrays[array];
-  if (described.element_bytes() < 4) {
-    module_.Require(described.element_bytes() == 1 ? spv::CapabilityInt8 : spv::CapabilityInt16);
-  }
   const Id type = array == Lowering::kPushConstants
-                      ? PushConstantBlock(described)
+                      ? BlockOf(ArrayWithStride(described))
                       : module_.Type(spv::OpTypeArray, {TypeOf(described.element), LengthOf(described)});
   variable = AddVariable(described.storage, type);
   module_.Add(Section::kNames, spv::OpName, {variable}, described.name);

@@ -27,6 +27,7 @@ class Declarations {
 
   Id ReadOnlyBlock(Id member);  // A struct of one, for global memory.
   Id VariableOf(unsigned array);
+  Words PathTo(unsigned array);  // The start of an access chain to one of its elements.
   Id VariableOf(spv::BuiltIn built_in, bool has_axes);
   Id GlslImport();
 
@@ -35,7 +36,8 @@ class Declarations {
 
  private:
   Id LengthOf(const Array& array);
-  Id PushConstantBlock(const Array& array);
+  Id ArrayWithStride(const Array& array);
+  void DeclareSharedBlock();
   Id BlockOf(Id member);
   Id AddVariable(spv::StorageClass storage, Id type);
   void DeclareFloatControls(Id function);
@@ -48,6 +50,8 @@ class Declarations {
   std::set<unsigned> float_widths_;
   Words interface_;
   Id glsl_ = 0;
+  Id shared_block_ = 0;
+  std::map<unsigned, Word> shared_members_;
 };
 
 }  // namespace hyb::back::spirv

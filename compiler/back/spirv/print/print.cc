@@ -6,11 +6,13 @@
 #include <llvm/IR/PatternMatch.h>
 
 #include "base/abi/vulkan.h"
+#include "base/abi/vulkan_matrices.h"
 #include "compiler/back/spirv/ir/editing.h"
 #include "compiler/back/spirv/ir/native.h"
 #include "compiler/back/spirv/ir/opcodes.h"
 #include "compiler/back/spirv/print/declarations.h"
 #include "compiler/back/spirv/print/module_builder.h"
+#include "compiler/back/spirv/print/tiles.h"
 #include "compiler/hub/diagnostics.h"
 #include "compiler/hub/dump.h"
 
@@ -80,6 +82,7 @@ class Printer {
     }
     module_.Add(Section::kCode, spv::OpFunctionEnd, {});
     declare_.DeclareEntryPoint(function);
+    if (has_tiles_) module_.Add(Section::kNames, spv::OpName, {function}, vulkan::kTilesName);
 
     if (lowering_.subgroup_size != 0 && lowering_.Has(vulkan::kMaximalReconvergence)) {
       module_.Require("SPV_KHR_maximal_reconvergence");
@@ -208,7 +211,16 @@ class Printer {
       }
       case Native::Kind::kAccess: return PrintAccess(call, native, std::move(operands));
       case Native::Kind::kBarrier: return Define(call, spv::OpControlBarrier, operands);
+      case Native::Kind::kTile: return Define(call, spv::OpCompositeConstruct, PrintTile(native, operands));
     }
+  }
+
+  Words PrintTile(const Native& native, llvm::ArrayRef<Id> operands) {
+    has_tiles_ = true;
+    const auto operation = static_cast<hub::TileOperation>(native.code);
+    if (!hub::IsLoad(operation)) return PrintTileProduct(module_, operation, operands);
+    const Id pointer = PointerTo(native, declare_.TypeOf(lowering_.arrays[native.array].element), operands[0]);
+    return PrintTileLoad(module_, operation, pointer, operands[1], MemoryOperands(native));
   }
 
   spv::StorageClass StorageOf(const Native& access) const {
@@ -226,9 +238,9 @@ class Printer {
                                  declare_.PointerType(StorageOf(access), declare_.ReadOnlyBlock(cell_type)), at);
       return Temporary(spv::OpAccessChain, type, {block, declare_.WordConstant(0)});
     }
-    const Id variable = declare_.VariableOf(access.array);
-    if (access.array != Lowering::kPushConstants) return Temporary(spv::OpAccessChain, type, {variable, at});
-    return Temporary(spv::OpAccessChain, type, {variable, declare_.WordConstant(0), at});
+    Words chain = declare_.PathTo(access.array);
+    chain.push_back(at);
+    return Temporary(spv::OpAccessChain, type, chain);
   }
 
   Words MemoryOperands(const Native& access) {
@@ -281,6 +293,7 @@ class Printer {
   ModuleBuilder module_;
   Declarations declare_;
   bool synchronizes_;
+  bool has_tiles_ = false;
   llvm::DenseMap<llvm::Value*, Id> ids_;
 };
 

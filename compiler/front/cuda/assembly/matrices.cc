@@ -2,6 +2,7 @@
 //
 // A register holds a tile of eight lines, which are rows of A, C and D and columns of B. Lanes 4 * i to 4 * i + 3, a
 // quad, have line i, and each has a quarter of it.
+#include <fmt/core.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 
 #include "compiler/front/cuda/assembly/addresses.h"
@@ -9,6 +10,7 @@
 #include "compiler/front/cuda/assembly/small_floats.h"
 #include "compiler/front/cuda/assembly/special_registers.h"
 #include "compiler/hub/intrinsics.h"
+#include "compiler/hub/tiles/tiles.h"
 
 namespace hyb::front::cuda::assembly {
 namespace {
@@ -29,6 +31,7 @@ Values FromLanes(Builder& b, Value* bits, llvm::ArrayRef<Value*> lanes) {
     for (auto [lane, parts] : llvm::zip(lanes, words)) {
       llvm::CallInst* shuffle = hub::Emit(b, hub::Intrinsic::kWarpShuffle, {b.getInt32(~0U), own, lane});
       shuffle->setDoesNotAccessMemory();
+      hub::MarkAligned(*shuffle);
       parts.push_back(shuffle);
     }
   }
@@ -183,7 +186,72 @@ bool CanSum(const Factor& factor, Type sum) {
   return sum == kF32 || (sum == kF16 && (factor.type == kF16 || factor.small != nullptr));
 }
 
+struct Product {
+  Factor left, right;
+  unsigned tiles_down = 0;
+  llvm::StringRef logic;
+  bool saturates = false;
+};
+
 // Each lane fetches its rows of A and its two columns of B whole, so every sum is taken in the same order.
+Values AddProduct(Builder& b, const Product& it, llvm::ArrayRef<Value*> lefts, llvm::ArrayRef<Value*> rights,
+                  Values sums) {
+  Value* lane = EmitLane(b);
+  Values rows[2];
+  Values columns[2];
+  for (const auto [i, tile] : llvm::enumerate(lefts)) {
+    rows[i % it.tiles_down].append(Spread(b, FromLanes(b, tile, Run(b, b.CreateAnd(lane, 28), 4)), it.left));
+  }
+  for (Value* tile : rights) {
+    const Values both = FromLanes(b, tile, Run(b, FirstCrossing(b, lane), 8));
+    for (const unsigned i : {0, 1}) columns[i].append(Spread(b, llvm::ArrayRef(both).slice(4UL * i, 4), it.right));
+  }
+  for (auto [i, sum] : llvm::enumerate(sums)) {
+    if (it.left.type.is_real()) {
+      sum = (it.left.type == kF64 ? AddDoubles : AddFloats)(b, rows[i / 2], columns[i % 2], sum);
+    } else {
+      Value* dot = IntegerDot(b, rows[i / 2], columns[i % 2], it.logic);
+      sum = it.saturates ? b.CreateBinaryIntrinsic(id::sadd_sat, sum, dot) : b.CreateAdd(sum, dot);
+    }
+  }
+  return sums;
+}
+
+std::optional<hub::TileOperation> TileOperationOf(const Product& it) {
+  const Type type = it.left.type;
+  if (it.tiles_down != 2 || it.saturates || type != it.right.type) return std::nullopt;
+  if (type.bits == 16) return type == kF16 ? hub::TileOperation::kProductF16 : hub::TileOperation::kProductBf16;
+  if (type.bits != 8 || type.is_real()) return std::nullopt;
+  return type.is_signed() ? hub::TileOperation::kProductS8 : hub::TileOperation::kProductU8;
+}
+
+// The same in a function of its own, which a back end with tensor cores may replace.
+Values CallProduct(Builder& b, hub::TileOperation operation, const Product& it, const Values& lefts,
+                   const Values& rights, const Values& sums) {
+  const auto arguments = llvm::to_vector(llvm::concat<Value* const>(lefts, rights, sums));
+  const std::string name = fmt::format("{}.{}", hub::PortableName(operation), rights.size());
+  llvm::Module& module = *b.GetInsertBlock()->getModule();
+  const auto types = llvm::map_to_vector(arguments, [](Value* each) { return each->getType(); });
+  auto* const type = llvm::FunctionType::get(
+      llvm::StructType::get(b.getContext(), llvm::ArrayRef(types).take_back(sums.size())), types, false);
+  llvm::Function* function = module.getFunction(name);
+  if (function == nullptr || function->getFunctionType() != type || function->isDeclaration()) {
+    function = llvm::Function::Create(type, llvm::Function::InternalLinkage, name, module);
+    function->setConvergent();
+    function->setDoesNotThrow();
+    Builder body(llvm::BasicBlock::Create(b.getContext(), "", function));
+    const auto all = llvm::to_vector_of<Value*>(llvm::make_pointer_range(function->args()));
+    const llvm::ArrayRef<Value*> given = all;
+    const Values results = AddProduct(body, it, given.take_front(lefts.size()),
+                                      given.slice(lefts.size(), rights.size()), Values(given.take_back(sums.size())));
+    body.CreateAggregateRet(results.data(), results.size());
+  }
+  Value* const call = b.CreateCall(function, arguments);
+  Values results;
+  for (unsigned i = 0; i < sums.size(); ++i) results.push_back(b.CreateExtractValue(call, i));
+  return results;
+}
+
 void Multiply(Instruction& in) {
   Builder& b = in.builder();
   const llvm::StringRef shape = in.TakeOneOf({"m8n8k4", "m8n8k16", "m8n8k32", "m8n8k128", "m16n8k4", "m16n8k8",
@@ -207,31 +275,18 @@ void Multiply(Instruction& in) {
   const unsigned tiles_deep = depth / (4 * left.per_register());
   if (a_order != "row" || b_order != "col" || tiles_deep == 0 || tiles_deep > tiles_down) return in.Refuse();
 
-  Value* lane = EmitLane(b);
-  Values rows[2];
-  Values columns[2];
-  for (const auto [i, tile] : llvm::enumerate(ReadRegisters(in, 1, tiles_down * tiles_deep, left.register_bits()))) {
-    rows[i % tiles_down].append(Spread(b, FromLanes(b, tile, Run(b, b.CreateAnd(lane, 28), 4)), left));
-  }
-  for (Value* tile : ReadRegisters(in, 2, tiles_deep, right.register_bits())) {
-    const Values both = FromLanes(b, tile, Run(b, FirstCrossing(b, lane), 8));
-    for (const unsigned i : {0, 1}) columns[i].append(Spread(b, llvm::ArrayRef(both).slice(4UL * i, 4), right));
-  }
-
   const llvm::StringRef logic = left.type.bits == 1 ? in.TakeOneOf({"xor", "and"}) : "";
   in.Require(left.type.bits != 1 || (!logic.empty() && in.Take("popc")));
-  const bool saturates = result == kS32 && in.Take("satfinite");
+  const Product product = {left, right, tiles_down, logic, result == kS32 && in.Take("satfinite")};
   if (result == kF64) in.Take("rn");
-  Values sums = ReadSums(in, 2 * tiles_down, addend);
-  for (auto [i, sum] : llvm::enumerate(sums)) {
-    if (result.is_real()) {
-      sum = (result == kF64 ? AddDoubles : AddFloats)(b, rows[i / 2], columns[i % 2], sum);
-    } else {
-      Value* dot = IntegerDot(b, rows[i / 2], columns[i % 2], logic);
-      sum = saturates ? b.CreateBinaryIntrinsic(id::sadd_sat, sum, dot) : b.CreateAdd(sum, dot);
-    }
-  }
-  WriteSums(in, sums, result);
+  const Values lefts = ReadRegisters(in, 1, tiles_down * tiles_deep, left.register_bits());
+  const Values rights = ReadRegisters(in, 2, tiles_deep, right.register_bits());
+  const Values sums = ReadSums(in, 2 * tiles_down, addend);
+  const std::optional<hub::TileOperation> operation = TileOperationOf(product);
+  WriteSums(in,
+            operation ? CallProduct(b, *operation, product, lefts, rights, sums)
+                      : AddProduct(b, product, lefts, rights, sums),
+            result);
 }
 
 void RequireTileOfHalves(Instruction& in) {
@@ -259,13 +314,13 @@ void LoadMatrices(Instruction& in) {
   const Values rows = FromLanes(b, Reinterpret(b, own, b.getInt32Ty()), owners);
 
   // The hardware reads for the whole warp at once, and kernels trust it to be in order with every lane's stores.
-  hub::Emit(b, hub::Intrinsic::kWarpSync, b.getInt32(~0U));
+  hub::EmitAlignedSync(b);
   Values loaded;
   for (Value* row : rows) {
     Value* pointer = ToPointer(in.body(), b.CreateAdd(row, offset), hub::kSharedSpace);
     loaded.push_back(b.CreateAlignedLoad(b.getIntNTy(32 / parts), pointer, llvm::Align(4 / parts)));
   }
-  hub::Emit(b, hub::Intrinsic::kWarpSync, b.getInt32(~0U));
+  hub::EmitAlignedSync(b);
   Values tiles;
   for (std::size_t i = 0; i < loaded.size(); i += parts)
     tiles.push_back(Pack(b, llvm::ArrayRef(loaded).slice(i, parts)));

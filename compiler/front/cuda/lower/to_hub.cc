@@ -18,6 +18,7 @@
 #include "compiler/hub/early_calls.h"
 #include "compiler/hub/function_address.h"
 #include "compiler/hub/intrinsics.h"
+#include "compiler/hub/tiles/tiles.h"
 #include "compiler/hub/waits/named_barriers.h"
 
 namespace hyb::front::cuda {
@@ -27,6 +28,7 @@ constexpr unsigned kCudaConstantSpace = 4;
 constexpr llvm::StringLiteral kApproximatePrefix = "hyb.approximate.";
 constexpr llvm::StringLiteral kUnchangingPrefix = "hyb.unchanging";
 constexpr llvm::StringLiteral kFault = "hyb.fault";
+constexpr llvm::StringLiteral kAlignedSync = "hyb.aligned_sync";
 
 // A struct up to this size is built in registers, with its pointers known to be global. A larger one is a plain copy,
 // which the optimiser can drop to index the arguments in place.
@@ -135,6 +137,10 @@ void TranslateStandIns(llvm::Module& module) {
       }
       auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
       llvm::StringRef name = call != nullptr ? call->getCalledOperand()->getName() : "";
+      if (name == kAlignedSync && call->arg_size() == 1) {
+        call->setCalledOperand(hub::Declare(module, hub::Intrinsic::kWarpSync));
+        hub::MarkAligned(*call);
+      }
       if (name.consume_front(kApproximatePrefix) && llvm::isa<llvm::FPMathOperator>(call)) {
         call->setCalledFunction(module.getOrInsertFunction((hub::kMathPrefix + name).str(), call->getFunctionType()));
         call->setHasApproxFunc(true);

@@ -85,6 +85,42 @@ struct FragmentLayout<nvcuda::wmma::accumulator, kRows, kColumns, kDepth, Elemen
   }
 };
 
+// Of A or B.
+template <typename Places, bool kAlongLines>
+__HYB_DEVICE typename Places::Word LoadWord(const void* memory, unsigned stride, int word) {
+  using AnyWord __attribute__((may_alias)) = typename Places::Word;
+  using AnyElement __attribute__((may_alias)) = BitsOf<typename Places::Storage>;
+  const unsigned line = Places::LineOf(word), place = Places::PlaceOf(word);
+  if constexpr (kAlongLines) {
+    return static_cast<const AnyWord*>(memory)[line * (stride / Places::kPerWord) + place];
+  } else {
+    BitsOf<typename Places::Storage> elements[Places::kPerWord];
+#pragma unroll
+    for (int i = 0; i < Places::kPerWord; ++i) {
+      elements[i] = static_cast<const AnyElement*>(memory)[(place * Places::kPerWord + i) * stride + line];
+    }
+    return BitCast<typename Places::Word>(elements);
+  }
+}
+
+// A lane's words of 16 by 16 elements of two bytes.
+struct Tile {
+  unsigned upper_left, lower_left, upper_right, lower_right;
+};
+
+template <bool kByRows>
+__HYB_DEVICE Tile LoadTile(const void* memory, unsigned stride) {
+  using Places = FragmentLayout<nvcuda::wmma::matrix_a, 16, 16, 16, __half>;
+  return {LoadWord<Places, kByRows>(memory, stride, 0), LoadWord<Places, kByRows>(memory, stride, 1),
+          LoadWord<Places, kByRows>(memory, stride, 2), LoadWord<Places, kByRows>(memory, stride, 3)};
+}
+
+// By their names, a back end may replace these two (compiler/hub/tiles/tiles.h).
+__HYB_DEVICE Tile LoadRows(const void* memory, unsigned stride) __asm__("hyb.tile.rows");
+__HYB_DEVICE Tile LoadRows(const void* memory, unsigned stride) { return LoadTile<true>(memory, stride); }
+__HYB_DEVICE Tile LoadColumns(const void* memory, unsigned stride) __asm__("hyb.tile.columns");
+__HYB_DEVICE Tile LoadColumns(const void* memory, unsigned stride) { return LoadTile<false>(memory, stride); }
+
 template <typename Element>
 struct Factors {};
 

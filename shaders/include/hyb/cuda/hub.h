@@ -15,6 +15,8 @@ __device__ void Barrier() __asm__("hyb.barrier");
 __device__ unsigned ShuffleWord(unsigned members, unsigned value, unsigned lane) __asm__("hyb.warp.shuffle");
 __device__ unsigned Ballot(unsigned members, bool predicate) __asm__("hyb.warp.ballot");
 __device__ void SyncWarp(unsigned members) __asm__("hyb.warp.sync");
+// One that all members must make at this very call.
+__device__ void SyncAligned(unsigned members) __asm__("hyb.aligned_sync");
 __device__ unsigned ActiveMask() __asm__("hyb.warp.active_mask");
 
 __device__ __attribute__((noreturn)) void AssertFail(const char* expression) __asm__("hyb.assert_fail");
