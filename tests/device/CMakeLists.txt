@@ -12,4 +12,9 @@ add_test(NAME device-block-memory COMMAND hyb-device-tests --gtest_filter=*/Barr
 set_tests_properties(device-block-memory PROPERTIES ENVIRONMENT
   "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache;HYB_TEST_DEVICES=vulkan;HYB_VULKAN_FEATURES=driver_shared_bytes=1")
 
+# And all private arrays.
+add_test(NAME device-private-frames COMMAND hyb-device-tests --gtest_filter=*/Memory.*:*/Call.AStack*:*.APrivateArray*)
+set_tests_properties(device-private-frames PROPERTIES ENVIRONMENT
+  "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache;HYB_TEST_DEVICES=vulkan;HYB_VULKAN_FEATURES=driver_private_bytes=1")
+
 hyb_test_other_drivers(device *ExactArithmetic.*:*Atomic*:*Report.*:*SharedBuffer*:*ShaderFloat.Doubles*)

@@ -5,13 +5,17 @@
 
 #include <algorithm>
 
+#include "base/abi/block_memory.h"
 #include "base/abi/vulkan.h"
+#include "base/abi/vulkan_matrices.h"
 #include "base/abi/vulkan_shader.h"
 #include "compiler/back/shader/bounds.h"
 #include "compiler/back/shader/capabilities.h"
 #include "compiler/back/shader/descriptors.h"
 #include "compiler/back/shader/loop_exits.h"
 #include "compiler/back/shader/loop_limit.h"
+#include "compiler/back/shader/matrices.h"
+#include "compiler/back/shader/matrix_bounds.h"
 #include "compiler/back/shader/shared_memory.h"
 #include "compiler/back/shader/slices.h"
 #include "compiler/back/shader/subgroups.h"
@@ -32,6 +36,10 @@ absl::Status CheckDriverSuits(const Binary& module, const DeviceInfo& device) {
   };
   // Specialisation has removed those that are not used.
   if (std::ranges::any_of(module.instructions, is_image)) return Unavailable("a shader with images is translated");
+  if (const std::uint64_t most = device.feature(abi::block_memory::kDriverPrivateBytes);
+      most != 0 && LargestPrivateBytes(module) > most) {
+    return Unavailable("the shader has more private memory than the driver of device {}", device.id());
+  }
   const auto has_odd_exponent = [&](const Instruction& it) {
     return it.opcode == spv::OpExtInst && it[1] == GLSLstd450Ldexp &&
            module.Find(it[0])->StringAt(0) == "GLSL.std.450" &&
@@ -73,12 +81,15 @@ absl::StatusOr<DeviceCode> Generate(const std::vector<std::uint32_t>& shader, co
   HYB_ASSIGN_OR_RETURN(Binary module, spirv::Parse(stripped));
   HYB_RETURN_IF_ERROR(CheckDriverSuits(module, device));
   HYB_RETURN_IF_ERROR(RestrictCapabilities(module, device));
+  HYB_RETURN_IF_ERROR(CheckMatrices(module, device));
   // Mesa refuses a logical copy between structs whose names differ.
   if (std::ranges::count(module.instructions, spv::OpCopyLogical, &Instruction::opcode) > 0) {
     std::erase_if(module.instructions,
                   [](const Instruction& it) { return it.opcode == spv::OpName || it.opcode == spv::OpMemberName; });
   }
 
+  Editor editor(module);
+  if (!device.feature(abi::vulkan::kRobustMatrices)) HYB_RETURN_IF_ERROR(GuardMatrices(editor));
   DeviceCode code{.route = Route::kNative, .properties = VulkanProperties()};
   HYB_ASSIGN_OR_RETURN(code.static_shared_bytes, SharedBytes(module));
   HYB_ASSIGN_OR_RETURN(const Shape block, ArrangeSubgroups(module, device, code));
@@ -87,7 +98,6 @@ absl::StatusOr<DeviceCode> Generate(const std::vector<std::uint32_t>& shader, co
       round_limit != 0 && std::ranges::count(module.instructions, spv::OpLoopMerge, &Instruction::opcode) > 0;
   HYB_RETURN_IF_ERROR(RenumberDescriptors(module, signature, device, code.reports));
 
-  Editor editor(module);
   GuardRereads(editor);
   ClampBufferIndices(editor);
   HYB_ASSIGN_OR_RETURN(const Slice slice, OffsetBuiltIns(editor, block));

@@ -91,4 +91,17 @@ absl::StatusOr<std::uint32_t> SharedBytes(const Binary& module) {
   return std::min(bytes, kMostBytes);
 }
 
+std::uint64_t LargestPrivateBytes(const Binary& module) {
+  Measure measure(module);
+  std::map<Id, Id> pointees;
+  std::uint64_t most = 0;
+  for (const Instruction& it : module.instructions) {
+    if (it.opcode == spv::OpTypePointer) pointees[it.result] = it[1];
+    if (it.opcode != spv::OpVariable || (it[0] != spv::StorageClassFunction && it[0] != spv::StorageClassPrivate))
+      continue;
+    most = std::max(most, measure.Of(pointees[it.type]).value_or(Layout()).size);
+  }
+  return most;
+}
+
 }  // namespace hyb::back::shader

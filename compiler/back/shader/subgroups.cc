@@ -11,7 +11,7 @@ bool DeclaresSubgroups(const Instruction& it) {
   return it.opcode == spv::OpCapability &&
          ((it[0] >= spv::CapabilityGroupNonUniform && it[0] <= spv::CapabilityGroupNonUniformQuad) ||
           it[0] == spv::CapabilitySubgroupBallotKHR || it[0] == spv::CapabilitySubgroupVoteKHR ||
-          it[0] == spv::CapabilityGroupNonUniformPartitionedNV);
+          it[0] == spv::CapabilityGroupNonUniformPartitionedNV || it[0] == spv::CapabilityCooperativeMatrixKHR);
 }
 
 }  // namespace

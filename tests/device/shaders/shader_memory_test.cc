@@ -251,6 +251,20 @@ TEST_P(ShaderMemory, FloatAtomicsFindExtremes) {
   EXPECT_THAT(floats.Download(), ElementsAre(-20.5, 42.5));
 }
 
+TEST_P(ShaderMemory, APrivateArrayMayBeLarge) {
+  const Buffer<int> values = context().Upload(std::vector{5000, 17});
+  Shader(R"(
+    layout(local_size_x = 2) in;
+    layout(binding = 0) buffer Values { int values[]; };
+    void main() {
+      const uint t = gl_LocalInvocationIndex;
+      int squares[8192];
+      for (int i = 0; i <= values[t]; ++i) squares[i] = i * i;
+      values[t] = squares[values[t] / 2];
+    })")({.grid = {1}}, values);
+  EXPECT_EQ(values.Download(), (std::vector{2500 * 2500, 8 * 8}));
+}
+
 HYB_ON_EVERY_DEVICE(ShaderMemory);
 
 }  // namespace

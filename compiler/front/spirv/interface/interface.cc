@@ -112,6 +112,8 @@ absl::StatusOr<Signature> Reflect(Binary& binary, const std::string& path, Shari
   for (Instruction& it : at_defaults.instructions) {
     if (it.opcode == spv::OpConstantNull && at_defaults.Find(it.type)->opcode >= spv::OpTypeArray)
       it.opcode = spv::OpUndef;
+    // Older releases know no such type, and no block can hold one.
+    if (it.opcode == spv::OpTypeCooperativeMatrixKHR) it = {spv::OpTypeStruct, 0, it.result, {it[0]}};
   }
   Reflection reflection(Serialize(at_defaults));
   const Usage usage(binary, path);

@@ -184,7 +184,8 @@ ValueType ValueTypes::MakeStruct(const Instruction& instruction) {
   return type;
 }
 
-void ValueTypes::Declare(const Instruction& instruction, std::uint64_t length) {
+void ValueTypes::Declare(const Instruction& instruction, std::uint64_t length,
+                         const ValueType::Cooperative& cooperative) {
   const Id id = instruction.opcode == spv::OpTypeForwardPointer ? instruction[0] : instruction.result;
   Require(!declared_.contains(id) || instruction.opcode == spv::OpTypePointer, "a type is declared twice");
   ValueType type{.parts = 1};
@@ -196,6 +197,10 @@ void ValueTypes::Declare(const Instruction& instruction, std::uint64_t length) {
     case spv::OpTypeMatrix:
       Require(Get(instruction[0]).kind == Kind::kVector, "a matrix's column is not a vector");
       type = MakeSequence(Kind::kMatrix, Get(instruction[0]), instruction[1]);
+      break;
+    case spv::OpTypeCooperativeMatrixKHR:
+      if (Get(instruction[0]).kind == Kind::kScalar) type = MakeSequence(Kind::kVector, Get(instruction[0]), length);
+      type.cooperative = cooperative;
       break;
     case spv::OpTypeArray:
     case spv::OpTypeRuntimeArray:

@@ -41,6 +41,14 @@ struct ValueType {
   std::uint64_t count = 0;             // 0 for an array of run-time length.
   std::uint64_t stride = 0;            // Between elements; for a pointer, between its pointees.
 
+  // Of a cooperative matrix, which is the vector of the elements that one lane has.
+  struct Cooperative {
+    std::uint64_t scope = 0;
+    std::uint64_t rows = 0;
+    std::uint64_t columns = 0;
+    std::uint64_t use = 0;
+  } cooperative;
+
   std::vector<Field> fields;
   bool block = false;
   bool restricted = false;  // Every member is Restrict.
@@ -71,8 +79,9 @@ class ValueTypes {
   ValueTypes(llvm::LLVMContext& context, const Annotations& annotations)
       : context_(context), annotations_(annotations) {}
 
-  // `length` is that of an OpTypeArray. A type that is not data, such as a ray query, becomes opaque.
-  void Declare(const Instruction& instruction, std::uint64_t length);
+  // `length` is that of an array, or of a cooperative matrix. A type that is not data, such as a ray query, becomes
+  // opaque.
+  void Declare(const Instruction& instruction, std::uint64_t length, const ValueType::Cooperative& cooperative = {});
   const ValueType& Get(Id id) const;
 
  private:

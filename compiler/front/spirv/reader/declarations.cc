@@ -1,5 +1,6 @@
 #include "compiler/front/spirv/reader/declarations.h"
 
+#include "compiler/front/spirv/reader/cooperative_matrix.h"
 #include "compiler/front/spirv/reader/families.h"
 
 namespace hyb::front::spirv {
@@ -35,7 +36,9 @@ void Freeze(Reader& reader, Instruction& it) {
 }  // namespace
 
 void ReadDeclaration(Reader& reader, const Instruction& it) {
-  if (NameOf(it.opcode).starts_with("OpType")) {
+  if (it.opcode == spv::OpTypeCooperativeMatrixKHR) {
+    DeclareCooperativeMatrix(reader, it);
+  } else if (NameOf(it.opcode).starts_with("OpType")) {
     reader.types().Declare(it, it.opcode == spv::OpTypeArray ? reader.Literal(it[1]) : 0);
   } else if (it.type != 0 && it.opcode != spv::OpVariable && it.opcode != spv::OpExtInst) {
     ReadConstant(reader, it);
@@ -50,7 +53,8 @@ absl::Status FoldConstants(Binary& binary) {
     for (Instruction& it : binary.instructions) {
       if (it.opcode == spv::OpFunction) break;
       ReadDeclaration(reader, it);
-      if (it.opcode == spv::OpSpecConstantOp) Freeze(reader, it);
+      // A driver's matrices may have another length than the reader's. Where one is left, the reader runs the shader.
+      if (it.opcode == spv::OpSpecConstantOp && it[0] != spv::OpCooperativeMatrixLengthKHR) Freeze(reader, it);
     }
   } catch (const Refusal& refusal) {
     return refusal.status;

@@ -2,12 +2,14 @@
 
 #include <array>
 
+#include "compiler/front/spirv/reader/cooperative_matrix.h"
+
 namespace hyb::front::spirv {
 namespace {
 
 constexpr std::array kCoreFamilies = {
-    ReadMemory,   ReadComposite,          ReadInteger, ReadFloat, ReadConversion, ReadMatrix, ReadSynchronization,
-    ReadSubgroup, ReadSubgroupArithmetic, ReadImage};
+    ReadCooperativeMatrix, ReadMemory,   ReadComposite,          ReadInteger, ReadFloat, ReadConversion, ReadMatrix,
+    ReadSynchronization,   ReadSubgroup, ReadSubgroupArithmetic, ReadImage};
 constexpr std::array kGlslFamilies = {ReadGlslMath, ReadGlslGeometry, ReadGlslPacking};
 
 // What Vulkan allows, short of reordering sums or assuming that values are finite. Doubles are asked for when

@@ -19,20 +19,6 @@ using Kind = ValueType::Kind;
 constexpr std::uint64_t kBindingAlignment = 16;
 constexpr std::uint64_t kMaxTableBytes = 1 << 20;
 
-// Takes one set of memory operands off the front of `words`.
-Access TakeAccess(std::span<const std::uint32_t>& words) {
-  if (words.empty()) return {};
-  constexpr std::uint32_t kPublishes =
-      std::uint32_t{spv::MemoryAccessMakePointerAvailableMask} | spv::MemoryAccessMakePointerVisibleMask;
-  const std::uint32_t mask = words.front();
-  const std::size_t length = 1 + std::popcount(mask & (kPublishes | spv::MemoryAccessAlignedMask));
-  Require(length <= words.size(), "memory operands are missing");
-  const Access access{.coherent = (mask & (kPublishes | spv::MemoryAccessVolatileMask)) != 0,
-                      .alignment = (mask & spv::MemoryAccessAlignedMask) != 0 ? words[1] : 0};
-  words = words.subspan(length);
-  return access;
-}
-
 llvm::Value* Offset(Builder& b, llvm::Value* address, std::uint64_t bytes) {
   return bytes == 0 ? address : b.CreateConstInBoundsGEP1_64(b.getInt8Ty(), address, bytes);
 }
@@ -86,16 +72,6 @@ bool CopyFromTable(Reader& reader, const Value& pointer, const Parts& parts) {
 llvm::Value* Step(Builder& b, llvm::Value* address, std::uint64_t stride, llvm::Value* index, bool is_signed) {
   return b.CreateInBoundsGEP(llvm::ArrayType::get(b.getInt8Ty(), stride), address,
                              b.CreateIntCast(index, b.getInt64Ty(), is_signed));
-}
-
-void Advance(Builder& b, Value& pointer, std::uint64_t stride, llvm::Value* index, bool is_signed) {
-  pointer.parts.front() = Step(b, pointer.parts.front(), stride, index, is_signed);
-  const auto* const constant = llvm::dyn_cast<llvm::ConstantInt>(index);
-  if (constant != nullptr && !constant->isNegative() && constant->getValue().isIntN(31)) {
-    pointer.position.offset += constant->getZExtValue() * stride;
-  } else {
-    pointer.position.steps.push_back({index, stride, is_signed});
-  }
 }
 
 // `each` accesses all parts of the pointee, and is told whether it must guard them.
@@ -193,6 +169,29 @@ llvm::Value* Distance(Reader& reader, const Instruction& it) {
 }
 
 }  // namespace
+
+Access TakeAccess(std::span<const std::uint32_t>& words) {
+  if (words.empty()) return {};
+  constexpr std::uint32_t kPublishes =
+      std::uint32_t{spv::MemoryAccessMakePointerAvailableMask} | spv::MemoryAccessMakePointerVisibleMask;
+  const std::uint32_t mask = words.front();
+  const std::size_t length = 1 + std::popcount(mask & (kPublishes | spv::MemoryAccessAlignedMask));
+  Require(length <= words.size(), "memory operands are missing");
+  const Access access{.coherent = (mask & (kPublishes | spv::MemoryAccessVolatileMask)) != 0,
+                      .alignment = (mask & spv::MemoryAccessAlignedMask) != 0 ? words[1] : 0};
+  words = words.subspan(length);
+  return access;
+}
+
+void Advance(Builder& b, Value& pointer, std::uint64_t stride, llvm::Value* index, bool is_signed) {
+  pointer.parts.front() = Step(b, pointer.parts.front(), stride, index, is_signed);
+  const auto* const constant = llvm::dyn_cast<llvm::ConstantInt>(index);
+  if (constant != nullptr && !constant->isNegative() && constant->getValue().isIntN(31)) {
+    pointer.position.offset += constant->getZExtValue() * stride;
+  } else {
+    pointer.position.steps.push_back({index, stride, is_signed});
+  }
+}
 
 Parts Load(Reader& reader, const Value& pointer, const Access& access) {
   Builder& b = reader.builder();

@@ -50,6 +50,8 @@ void ReadAll(Reader& reader, const Binary& binary, const Signature& signature, c
       entry = it[1];
     } else if (it.opcode == spv::OpExecutionMode || it.opcode == spv::OpExecutionModeId) {
       CheckMode(it[1]);
+    } else if (it.opcode == spv::OpTypeFloat && it.operands.size() > 1) {
+      Refuse("bfloat16 and 8-bit floats are supported only where a Vulkan driver has them");
     } else if (it.opcode == spv::OpVariable) {
       variables.push_back(&it);
     } else {
