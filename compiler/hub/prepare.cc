@@ -48,6 +48,11 @@ absl::Status TileLoads(passes::Unit& unit) {
   return absl::OkStatus();
 }
 
+absl::Status BarrierCounts(passes::Unit& unit) {
+  if (!unit.options.schedules_threads) CheckBarrierCounts(unit.kernel);
+  return absl::OkStatus();
+}
+
 absl::Status NamedBarriers(passes::Unit& unit) {
   if (!unit.options.schedules_threads && unit.options.block) LowerNamedBarriers(unit.kernel, *unit.options.block);
   return absl::OkStatus();
@@ -61,6 +66,7 @@ constexpr Pass<passes::Unit> kPasses[] = {
     {"inline", passes::InlineCalls},
     {"tile-loads", TileLoads},
     {"thread-state", ThreadState},
+    {"barrier-counts", BarrierCounts},  // While a trap can still become a report.
     {"reports", passes::LowerReports},
     {"indices", passes::SpecializeIndices},
     {"address-spaces", passes::ResolveAddressSpaces},  // Before the optimiser merges shared and global accesses.

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "compiler/hub/blocks/calls.h"
+#include "compiler/hub/early_calls.h"
 #include "compiler/hub/intrinsics.h"
 
 namespace hyb::hub {
@@ -51,6 +52,19 @@ bool IsForWholeBlock(const CallInst& call, const Shape& block) {
 bool MayMeetWholeBlock(const CallInst& arrival, std::optional<std::uint64_t> number, const Shape& block) {
   const std::optional<std::uint64_t> own = Known(arrival.getArgOperand(0));
   return (!own || !number || own == number) && (!Known(arrival.getArgOperand(1)) || IsForWholeBlock(arrival, block));
+}
+
+void CheckCount(CallInst& call, bool waits) {
+  Value* threads = call.getArgOperand(1);
+  if (waits && Known(threads) == 0) return;
+  Builder b(&call);
+  Value* const all = ThreadsInWholeWarps(b);
+  if (waits) threads = b.CreateSelect(b.CreateIsNull(threads), all, threads);
+  call.setArgOperand(1, threads);
+  Value* const wrong = b.CreateOr(b.CreateIsNotNull(b.CreateAnd(threads, kWarpSize - 1)),
+                                  b.CreateICmpUGE(b.CreateSub(threads, b.getInt32(1)), all));
+  b.SetInsertPoint(llvm::SplitBlockAndInsertIfThen(wrong, &call, /*Unreachable=*/true));
+  EmitTrap(b, "a named barrier's count is not a multiple of 32, from one warp to the whole block");
 }
 
 void MakeBlockBarrier(CallInst& call) {
@@ -147,6 +161,11 @@ void ExposeBlockBarriers(llvm::Module& module) {
     Emit(b, Intrinsic::kBarrier);
     call->moveBefore(part);
   }
+}
+
+void CheckBarrierCounts(llvm::Function& kernel) {
+  for (CallInst* sync : CallsTo(kNamedSync, kernel)) CheckCount(*sync, /*waits=*/true);
+  for (CallInst* arrival : CallsTo(kNamedArrive, kernel)) CheckCount(*arrival, /*waits=*/false);
 }
 
 void LowerNamedBarriers(llvm::Function& kernel, const Shape& block) {

@@ -22,6 +22,10 @@ void EmitNamedBarrier(llvm::IRBuilderBase& builder, llvm::StringRef kind, llvm::
 // the whole block waits at is hyb.barrier.
 void ExposeBlockBarriers(llvm::Module& module);
 
+// Afterwards a count that no warps of the block can make up traps, and a wait's count that is 0 only at run time is the
+// whole block too.
+void CheckBarrierCounts(llvm::Function& kernel);
+
 // Afterwards each is a counter in shared memory, and a loop that watches it.
 void LowerNamedBarriers(llvm::Function& kernel, const Shape& block);
 

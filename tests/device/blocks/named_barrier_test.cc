@@ -104,6 +104,27 @@ TEST_P(NamedBarrier, CountsTheVotesOfItsOwnThreads) {
   EXPECT_EQ(got, Tabulate(128, [&](int t) { return Combine(RunOf(t, 64, 128), in); }));
 }
 
+TEST_P(NamedBarrier, ACountOfZeroIsTheWholeBlockAtRunTimeToo) {
+  if (device().kind == "cuda") GTEST_SKIP() << "NVIDIA's hardware may take this for an illegal instruction";
+  const std::vector<int> in = Scattered(128, 1000);
+  const std::vector<int> got = Run("cells[t] = in[t]; meet(1, in[0] / 1000); out[t] = cells[127 - t];", in);
+  EXPECT_EQ(got, Tabulate(128, [&](int t) { return in[127 - t]; }));
+}
+
+class WrongCount : public NamedBarrier {
+ protected:
+  void ExpectFailure(const std::string& body, int count) {
+    if (device().kind == "cuda") GTEST_SKIP() << "NVIDIA's hardware takes this for an illegal instruction, or hangs";
+    EXPECT_THAT(ErrorOf([&] { Run(body, std::vector(64, count)); }),
+                IsFailure(::testing::ContainsRegex("kernel.cu:[0-9]+:.*named barrier's count")));
+  }
+};
+
+TEST_P(WrongCount, OfPartOfAWarpFails) { ExpectFailure("meet(1, in[0]);", 50); }
+TEST_P(WrongCount, OfMoreThanTheBlockFails) { ExpectFailure("__barrier_sync_count(1, 96);", 0); }
+TEST_P(WrongCount, OfNobodyFailsAnArrival) { ExpectFailure("arrive(1, in[0]);", 0); }
+
+HYB_ON_EVERY_DEVICE(WrongCount);
 HYB_ON_EVERY_DEVICE(NamedBarrier);
 
 }  // namespace
