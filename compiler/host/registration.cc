@@ -40,6 +40,12 @@ llvm::GlobalVariable* AddRecord(llvm::Module& module, const std::string& payload
     llvm::GlobalAlias* alias = llvm::GlobalAlias::create(linkage, LinkName(offered.symbol), record);
     if (offered.may_repeat) imports.push_back(alias);
   }
+  if (symbols.shares_functions) {
+    // The linker keeps one for each program or library, through which all such units are relatives.
+    auto* meeting = llvm::GlobalAlias::create(GlobalValue::WeakAnyLinkage, LinkName("function pointers"), record);
+    meeting->setVisibility(GlobalValue::HiddenVisibility);
+    imports.push_back(meeting);
+  }
   for (const std::string& symbol : symbols.imports) imports.push_back(module.getOrInsertGlobal(LinkName(symbol), type));
   record->setInitializer(llvm::ConstantStruct::get(
       type,

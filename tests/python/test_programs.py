@@ -99,6 +99,33 @@ def test_linked_files_call_and_delete_each_others_objects(folder, device):
     assert output_of("./a.out", HYB_DEVICE=device) == "4"
 
 
+@pytest.mark.parametrize("files", ["main.cu make.cu", "make.cu main.cu"])
+def test_linked_files_need_no_symbol_in_common_to_call_each_others_functions(folder, device, files):
+    shared = """struct Shape { __device__ virtual int sides() = 0; };
+        struct Box { Shape* shape; int (*change)(int); };"""
+    (folder / "make.cu").write_text(
+        shared
+        + """struct Square : Shape { __device__ int sides() override { return 4; } };
+        static __device__ int triple(int x) { return 3 * x; }
+        __global__ void fill(Box* box) { *box = {new Square, triple}; }
+        void make(Box* box) { fill<<<1, 1>>>(box); }"""
+    )
+    (folder / "main.cu").write_text(
+        shared
+        + """void make(Box* box);
+        __global__ void take(Box* box) { printf("%d", box->change(box->shape->sides())); }
+        int main() {
+          Box* box;
+          cudaMalloc(&box, sizeof(Box));
+          make(box);
+          take<<<1, 1>>>(box);
+          return cudaDeviceSynchronize();
+        }"""
+    )
+    output_of(f"hybcc -rdc=true {files}")
+    assert output_of("./a.out", HYB_DEVICE=device) == "12"
+
+
 def test_a_failure_sticks_until_the_device_is_reset(folder):
     build(
         folder,

@@ -4,6 +4,7 @@
 #include <clang/AST/DeclTemplate.h>
 #include <clang/AST/Mangle.h>
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
 
 #include "compiler/front/cuda/lower/globals_behind.h"
@@ -75,6 +76,15 @@ std::vector<std::string> SymbolsOf(const clang::NamedDecl& declaration) {
   return clang::ASTNameGenerator(declaration.getASTContext()).getAllManglings(&declaration);
 }
 
+bool TakesPartInIndirectCalls(const llvm::Function& function) {
+  const bool is_callee = function.hasAddressTaken(nullptr, /*IgnoreCallbackUses=*/false, /*IgnoreAssumeLikeCalls=*/true,
+                                                  /*IngoreLLVMUsed=*/true);
+  return is_callee || llvm::any_of(llvm::instructions(function), [](const llvm::Instruction& instruction) {
+           const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+           return call != nullptr && call->isIndirectCall();
+         });
+}
+
 }  // namespace
 
 UnitContents ListContents(const clang::ASTContext& ast, bool relocatable) {
@@ -85,7 +95,7 @@ UnitContents ListContents(const clang::ASTContext& ast, bool relocatable) {
 
 absl::StatusOr<UnitSymbols> ListSymbols(const TranslationUnit& unit, const llvm::Module& module,
                                         llvm::ArrayRef<clang::Decl*> reached, bool relocatable) {
-  UnitSymbols symbols;
+  UnitSymbols symbols{.shares_functions = relocatable && llvm::any_of(module, TakesPartInIndirectCalls)};
   for (const clang::Decl* declaration : reached) {
     if (!llvm::isa<clang::FunctionDecl, clang::VarDecl>(declaration) || declaration->hasAttr<clang::CUDASharedAttr>())
       continue;

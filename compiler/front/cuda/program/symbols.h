@@ -16,6 +16,8 @@ struct UnitSymbols {
   std::set<std::string> kernels;
   std::vector<Export> exports;
   std::vector<std::string> imports;
+  // It is relocatable, and takes a function's address or calls through one. No symbol says whose functions those are.
+  bool shares_functions = false;
 };
 
 }  // namespace hyb::front::cuda
