@@ -7,7 +7,7 @@ import hyb
 import numpy as np
 import pytest
 from PIL import Image
-from rig import output_of, refusal_of
+from rig import output_of, refusal_of, shell
 
 COPY = """#version 450
 layout(local_size_x = 8, local_size_y = 8) in;
@@ -117,6 +117,20 @@ def test_hybctl_takes_a_png_through_a_format_and_back(name):
     Image.fromarray(PIXELS).save("in.png")
     copied(f"lod=0 source=@in.png target=like:source --image source={name} --save target=o.png")
     np.testing.assert_array_equal(np.asarray(Image.open("o.png")), PIXELS)
+
+
+def test_hybctl_warns_of_a_png_that_no_viewer_would_show(folder):
+    Image.fromarray(PIXELS).save("in.png")
+    (folder / "colours.hlsl").write_text(
+        """Texture2D<float3> source; RWTexture2D<float3> target;
+        [numthreads(8, 8, 1)] void main(uint2 p : SV_DispatchThreadID) { target[p] = source[p]; }"""
+    )
+    command = "hybctl run colours.hlsl --device cpu source=@in.png target=like:source --save target=o.png"
+    hidden = shell(command)
+    assert hidden.status == 0
+    assert "alpha is 0 throughout" in hidden.err
+    assert shell(f"{command} --image target=rgb32f").err == ""
+    np.testing.assert_array_equal(np.asarray(Image.open("o.png")), PIXELS[..., :3])
 
 
 def test_hybctl_makes_levels_that_keep_the_mean():

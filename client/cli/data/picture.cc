@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/abi/texels.h"
+#include "client/cli/terminal/console.h"
 #include "client/cli/terminal/errors.h"
 
 namespace hyb::cli {
@@ -79,6 +80,19 @@ Texel Mean(std::string_view level, const image::Layout& layout, const Cover& xs,
   return mean;
 }
 
+// As a shader leaves it that writes only a colour, or zero for an alpha that nobody was to see.
+bool HidesItsColours(const Array& picture) {
+  const std::size_t channels = picture.shape[2];
+  if (channels % 2 != 0) return false;
+  bool coloured = false;
+  for (std::size_t at = 0; at < picture.bytes.size(); ++at) {
+    if (picture.bytes[at] == 0) continue;
+    if (at / picture.dtype.size % channels == channels - 1) return false;
+    coloured = true;
+  }
+  return coloured;
+}
+
 }  // namespace
 
 std::string FromPicture(const Array& picture, image::Format format) {
@@ -95,9 +109,15 @@ Array ToPicture(const Array& texels) {
   const image::Format format = WithoutCurve(layout.format);
   const bool wide = format.channel() != Channel::kFloat && format.channel_bytes() != 1;
   const image::Format samples = SamplesFor(format, wide ? 2 : 1);
-  return {Dtype::Of(wide ? Scalar::kUint16 : Scalar::kUint8),
-          {layout.height, layout.width, format.channels()},
-          samples == format ? texels.bytes : Convert(texels, format, samples)};
+  Array picture{Dtype::Of(wide ? Scalar::kUint16 : Scalar::kUint8),
+                {layout.height, layout.width, format.channels()},
+                samples == format ? texels.bytes : Convert(texels, format, samples)};
+  if (HidesItsColours(picture)) {
+    Warn(
+        "the PNG is invisible: its alpha is 0 throughout; with --image, give it a format that has none, such as "
+        "rgb32f");
+  }
+  return picture;
 }
 
 void AppendLevels(const image::Layout& layout, std::string& bytes) {
