@@ -69,6 +69,7 @@ struct Dispatch {
   Shape block = kUnitShape;
   std::optional<Shape> cluster;
   std::uint32_t dynamic_shared_bytes = 0;
+  std::uint32_t moved_shared_bytes = 0;  // In place of those, where the blocks keep them in global memory.
   std::span<const std::byte> arguments;  // Complete, addresses included.
   std::span<const BoundBuffer> buffers;
   Buffer* report = nullptr;         // Where DeviceCode::reports is set.

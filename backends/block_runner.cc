@@ -61,6 +61,7 @@ class Boxes {
     std::ranges::copy(dispatch.cluster.value_or(kUnitShape), header_.cluster);
     if (plan_.shared_alignment == 0) return;
     dispatch_.dynamic_shared_bytes = 0;
+    dispatch_.moved_shared_bytes = dispatch.dynamic_shared_bytes;
     header_.shared_stride =
         RoundUp(std::max(plan_.shared_bytes + dispatch.dynamic_shared_bytes, 1U), plan_.shared_alignment);
     header_.frame_stride = plan_.frame_bytes * plan_.threads;

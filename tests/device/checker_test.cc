@@ -190,6 +190,23 @@ TEST(Checker, FollowsABlockAcrossBarriersOfTheGridAndTheCluster) {
   EXPECT_THAT(check("a[t / 2] = t;").errors, OneError(4, HasSubstr("race on shared memory 'a'")));
 }
 
+TEST(Checker, KnowsTheDynamicSharedMemoryOfBlocksThatMeet) {
+  const auto check = [](std::string_view read) {
+    return CheckCuda(
+        fmt::format(R"(extern __shared__ int d[]; auto c = this_cluster(); const int i = blockIdx.x * 16 + t;
+                                    d[t] = in[i]; this_grid().sync(); out[i] = {};)",
+                    read),
+        {.grid = 4, .block = 16, .cluster = 2, .shared_bytes = 64},
+        "#include <cooperative_groups.h>\nusing namespace cooperative_groups;");
+  };
+  const Verdict sound = check("d[15 - t] + c.map_shared_rank(d, c.block_rank() ^ 1)[t]");
+  ExpectSound(sound);
+  EXPECT_EQ(sound.out.at(33), 46 + 49);
+  const auto overrun = OneError(2, HasSubstr("offset 64 of dynamic shared memory 'd', which has 64 bytes"));
+  EXPECT_THAT(check("d[t + 1]").errors, overrun);
+  EXPECT_THAT(check("c.map_shared_rank(d, 1)[t + 1]").errors, overrun);
+}
+
 TEST(Checker, ANamedBarrierOrdersOnlyItsOwnWarps) {
   const auto check = [](int threads, int mirror) {
     return CheckCuda(

@@ -43,15 +43,15 @@ const void* FindImport(std::string_view name) { return BlockChecker::FindImport(
 CheckedDispatch::CheckedDispatch(const abi::check::Plan& plan, const Dispatch& dispatch)
     : state_(new State{plan, dispatch.block}) {
   Layout& layout = state_->layout;
+  layout.dynamic_shared_bytes = dispatch.dynamic_shared_bytes + dispatch.moved_shared_bytes;
   for (const abi::check::Object& object : plan.objects) {
     const bool dynamic = object.kind == abi::check::Object::Kind::kDynamicShared;
-    layout.sizes.push_back(dynamic ? dispatch.dynamic_shared_bytes : object.bytes);
+    layout.sizes.push_back(dynamic ? layout.dynamic_shared_bytes : object.bytes);
   }
   layout.addresses.resize(plan.objects.size());
 
   const std::size_t slots = abi::check::Slots(plan.argument_bytes);
   std::vector<std::byte>& arguments = layout.arguments;
-  layout.dynamic_shared_bytes = dispatch.dynamic_shared_bytes;
   arguments.assign(dispatch.arguments.begin(), dispatch.arguments.end());
   arguments.resize(abi::check::SharedMemoryAt(slots));
   if (plan.maps_shared_memory) state_->clusters.emplace(plan, arguments);
