@@ -129,7 +129,7 @@ class Printer {
 
   // Declares what the allocation needs, and gives its expression.
   std::string PrintStorage(const Statement& statement, const Allocation& allocation) {
-    const std::string name = fmt::format("memory{}", statement.result.value_or(0));
+    std::string name = fmt::format("memory{}", statement.result.value_or(0));
     const std::string arguments = fmt::format("t, {}, {}", Site(statement.line), allocation.bytes);
     const std::uint64_t bytes = (std::max<std::uint64_t>(allocation.constant_bytes.value_or(0), 1) + 7) / 8 * 8;
     const bool is_fixed = allocation.constant_bytes && !allocation.outlives_next;

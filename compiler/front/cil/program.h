@@ -29,9 +29,9 @@ class Program {
   const il::Method& method(std::uint32_t index) const { return message_.methods(static_cast<int>(index)); }
   const il::Line& line(std::uint32_t index) const { return message_.lines(static_cast<int>(index)); }
 
-  // Of a value, which for a class is a reference.
-  std::uint32_t SizeOf(std::uint32_t type) const;
-  std::uint32_t AlignmentOf(std::uint32_t type) const;
+  // Of a type's value, which for a class is a reference.
+  std::uint32_t SizeOf(std::uint32_t index) const;
+  std::uint32_t AlignmentOf(std::uint32_t index) const;
   bool HoldsAddresses(std::uint32_t type) const { return holds_addresses_[type]; }
 
   // By offset.
@@ -39,8 +39,8 @@ class Program {
   // Each after those that it holds.
   const std::vector<std::uint32_t>& structs() const { return structs_; }
 
-  // "File.cs:12: ", or nothing for line 0.
-  std::string Where(std::uint32_t line) const;
+  // "File.cs:12: ", of a line, or nothing for the first.
+  std::string Where(std::uint32_t index) const;
 
  private:
   explicit Program(il::Program message) : message_(std::move(message)) {}
