@@ -23,10 +23,10 @@ Instructions SignedRemainder(Editor& editor, const Instruction& it) {
 }
 
 // The constants that are `value`, or hold it.
-std::vector<Id> ConstantsWith(const Binary& module, std::uint32_t value) {
+std::vector<Id> ConstantsWith(const Binary& module, const auto& suits) {
   std::vector<Id> found;
   for (const Instruction& it : module.instructions) {
-    if ((it.opcode == spv::OpConstant && it[0] == value && it[1] == 0) ||
+    if ((it.opcode == spv::OpConstant && suits(it[0] | std::uint64_t{it[1]} << 32)) ||
         (it.opcode == spv::OpConstantComposite &&
          std::ranges::find_first_of(it.operands, found) != it.operands.end())) {
       found.push_back(it.result);
@@ -58,8 +58,11 @@ void ExpandSignedRemainders(Editor& editor) {
 // The other factor is then no longer a widened int.
 void HideWideFactors(Editor& editor, const OpaqueZero& zero) {
   Binary& module = editor.module();
-  const std::vector<Id> shifts = ConstantsWith(module, 31);
-  const std::vector<Id> factors = ConstantsWith(module, 1U << 31);
+  const std::vector<Id> shifts = ConstantsWith(module, [](std::uint64_t value) { return value == 31; });
+  // The driver makes shifts and sums of a factor such as 2^31 - 1. These are its fewest terms, as bits.
+  const auto terms = [](std::uint64_t factor) { return (factor ^ 3 * factor) >> 1; };
+  const std::vector<Id> factors =
+      ConstantsWith(module, [&](std::uint64_t value) { return (terms(value) >> 31 & 1) != 0; });
   const auto is_factor = [&](Id operand) { return std::ranges::count(factors, operand) != 0; };
   const auto at_risk = [&](const Instruction& it) {
     return ((it.opcode == spv::OpShiftLeftLogical && std::ranges::count(shifts, it[1]) != 0) ||

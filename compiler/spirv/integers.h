@@ -17,7 +17,7 @@ void ExpandSignedRemainders(Editor& editor);
 // Afterwards the driver does not know how narrow a number is whose bits it counts.
 void HideCountedBits(Editor& editor, const OpaqueZero& zero);
 
-// Afterwards the driver does not know of a 64-bit factor that it is 2^31.
+// Afterwards the driver sees no widened int that is multiplied by 2^31, or by a constant with that among its terms.
 void HideWideFactors(Editor& editor, const OpaqueZero& zero);
 
 // Afterwards the driver does not know which 64-bit values are narrower ones with their sign extended.

@@ -128,7 +128,7 @@ __global__ void f(float* out, std::int64_t n, uint m, const half* h, const __nv_
 TEST_F(DeviceSource, TheToolkitsLibrariesAreNoObstacle) {
   const Source source{.main = {"main.cu", R"(#include <cooperative_groups.h>
 #include <cuda_fp8.h>
-#include <curand_kernel.h>
+#include <cuda_awbarrier_primitives.h>
 #include <mma.h>
 #include <thrust/device_vector.h>
 #include <cub/cub.cuh>
@@ -147,7 +147,7 @@ __device__ float Total(float x) {
   Scan(more[threadIdx.x / 32]).InclusiveSum(x, x);
   return Reduce(storage).Sum(x) + bias;
 }
-__global__ void __cluster_dims__(2, 1, 1) f(float* out, const half* a, const __nv_fp8_e8m0* small, curandStateMtgp32* unknown) {
+__global__ void __cluster_dims__(2, 1, 1) f(float* out, const half* a, const __nv_fp8_e8m0* small, __mbarrier_t* unknown) {
   wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> tile;
   wmma::load_matrix_sync(tile, a, 16);
   unsigned lane;

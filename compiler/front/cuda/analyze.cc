@@ -213,6 +213,7 @@ class Analyzer {
     entry.symbol = SymbolOf(*kernel.function);
     if (!kernel.function->isExternallyVisible()) entry.symbol += private_suffix_.value_or("");
     llvm::Function* code = root.problem.ok() ? module.getFunction(entry.symbol) : nullptr;
+    entry.signature.dynamic_shared = code != nullptr && UsesDynamicShared(*code);
     // A program's launches leave nothing to the server.
     if (code != nullptr && !source_.unit) NoteHabits(*code, entry.signature);
     if (kind_ != DeviceKind::kCuda) {

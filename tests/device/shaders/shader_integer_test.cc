@@ -124,6 +124,8 @@ TEST_P(ShaderInteger, ArithmeticAndBits) {
 
 TEST_P(ShaderInteger, NarrowAndWideTypes) {
   Check("", {CASE("uint8_t(x) * uint8_t(y) + uint8_t(200)", (x * y + 200) & 255),
+             CASE("int64_t(s) * 0x7fffffffl >> 32", I64{s} * 0x7fffffff >> 32),
+             CASE("int64_t(s) * 0x80000001l >> 32", I64{s} * 0x80000001 >> 32),
              CASE("int64_t(s) * 0x80000000l >> 40", I64{s} >> 9), CASE("(i64vec2(s, t) << 31).y >> 40", I64{t} >> 9),
              CASE("int8_t(s) / int8_t(t & 63 | 2)", Byte(x, 0, true) / ((t & 63) | 2)),
              CASE("int16_t(s) >> 3", static_cast<std::int16_t>(s) >> 3),

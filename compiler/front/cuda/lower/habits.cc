@@ -131,13 +131,17 @@ bool IsWrittenThrough(const llvm::Argument& pointer) {
 
 }  // namespace
 
+bool UsesDynamicShared(llvm::Function& kernel) {
+  return llvm::any_of(GlobalsBehind(kernel), [](const llvm::GlobalVariable* global) {
+    return global->getAddressSpace() == hub::kSharedSpace && global->isDeclaration();
+  });
+}
+
 void NoteHabits(llvm::Function& kernel, Signature& signature) {
   if (kernel.isDeclaration() || kernel.arg_size() != signature.parameters.size()) return;
   signature.fits_any_block = true;
   for (const llvm::GlobalVariable* global : GlobalsBehind(kernel)) {
-    if (global->getAddressSpace() != hub::kSharedSpace) continue;
-    signature.dynamic_shared |= global->isDeclaration();
-    signature.fits_any_block = false;
+    if (global->getAddressSpace() == hub::kSharedSpace) signature.fits_any_block = false;
   }
   const std::vector<const llvm::Function*> functions = GlobalsBehind<llvm::Function>(kernel);
   for (const llvm::Function* function : functions) {

@@ -7,7 +7,10 @@
 
 namespace hyb::front::cuda {
 
-// Sets Signature::dynamic_shared, needs_rows and fits_any_block, and each parameter's footprints. A pointer to const
+// Whether it reaches an `extern __shared__` array.
+bool UsesDynamicShared(llvm::Function& kernel);
+
+// Sets Signature::needs_rows and fits_any_block, and each parameter's footprints. A pointer to const
 // that the kernel writes through all the same is no longer read_only. `kernel` has not been optimised.
 void NoteHabits(llvm::Function& kernel, Signature& signature);
 
