@@ -22,7 +22,12 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "hyb" /
 FORMAT, TIDY = "clang-format-19", "clang-tidy-19"
 DEVICE_HEADERS = ROOT / "shaders" / "include"
 PROGRAMS = ROOT / "tests" / "programs"
-BENCH_PROGRAMS = [ROOT / "tests" / "bench" / name for name in ("gemm", "hardware")]
+# Other folders whose files use the system's C++ library.
+LIKE_PROGRAMS = [
+    ROOT / "tests" / "bench" / "gemm",
+    ROOT / "tests" / "bench" / "hardware",
+    DEVICE_HEADERS / "hyb" / "torch",
+]
 CUDA_FLAGS = (
     *("-x", "cuda", "-std=c++17", "--cuda-device-only", "--cuda-gpu-arch=sm_80", "-nocudainc", "-nocudalib"),
     *("-Wno-unknown-cuda-version", "-Wno-pragma-once-outside-header", f"-I{DEVICE_HEADERS}"),
@@ -98,7 +103,7 @@ def loose_units(files: list[Path], build: Path) -> list[Unit]:
         on_device = source.suffix in {".cu", ".cuh"} or source.is_relative_to(DEVICE_HEADERS)
         marked = re.search(r"^// lint: (.*)$", source.read_text(), re.MULTILINE)
         flags = (*(CUDA_FLAGS if on_device else ("-std=c++20", f"-I{ROOT}")), *(marked[1].split() if marked else ()))
-        if source.is_relative_to(PROGRAMS) or source.parent in BENCH_PROGRAMS:
+        if source.is_relative_to(PROGRAMS) or source.parent in LIKE_PROGRAMS:
             flags = (*flags, *program_flags(build))
         headers = DEVICE_HEADERS.rglob("*.*") if on_device else source.parent.glob("*.h")
         # The prelude declares CUDA's reserved names, which only its own folder's settings allow.

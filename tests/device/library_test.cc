@@ -147,6 +147,17 @@ TEST_P(Library, TorchsNarrowFloatsRoundAsTorchsDo) {
   EXPECT_THAT(out.Download(), ElementsAre(2048, 2049, 288, -8.5, 4096, -65504, 1.0 / 128, 64));
 }
 
+TEST_P(Library, TorchsHalvesCompare) {
+  const Buffer<int> out = context().Zeros<int>(1);
+  Cuda(R"(
+    #include <ATen/ATen.h>
+    __global__ void f(int* out, float x) {
+      const at::Half a = x, b = 2 * x;
+      *out = (a < b) + 2 * (a == b) + 4 * (a > 0) + 8 * (2.5 <= b) + 16 * (at::BFloat16(x) != x);
+    })")({.grid = {1}, .block = {1}}, out, 1.5F);
+  EXPECT_EQ(out.Download().front(), 13);
+}
+
 TEST_P(Library, TorchsAtomicsLoopsAndShuffles) {
   const Kernel kernel = Cuda(R"(
     #include <ATen/cuda/CUDAApplyUtils.cuh>

@@ -33,6 +33,12 @@ def test_a_program_passes(built, case, device):
     assert output_of(str(built(case)), seconds=600, HYB_DEVICE=device).split()[-1:] == ["PASS"]
 
 
+def test_a_vulkan_driver_is_not_given_more_shared_memory_than_it_has(built):
+    # Lavapipe would run it all the same.
+    program = built(next(case for case in CASES if case.stem == "large_shared"))
+    assert output_of(str(program), HYB_DEVICE="vulkan", HYB_VULKAN_VALIDATION="1") == "PASS\n"
+
+
 @pytest.mark.parametrize("name", ["memory", "host_memory", "streams", "graphs", "habits", "texture_formats"])
 def test_a_program_passes_over_tcp(built, name):
     program = built(next(case for case in CASES if case.stem == name))

@@ -34,6 +34,20 @@ struct __HYB_TORCH {
   __HYB_MIXED(op, int, __HYB_TORCH, float)                                                                          \
   __HYB_MIXED(op, int64_t, __HYB_TORCH, float)
 
+// Else those of CUDA's type would suit as well as a float's.
+#define __HYB_COMPARISON(op)                                                                            \
+  __HYB_ANYWHERE bool operator op(__HYB_TORCH a, __HYB_TORCH b) { return float(a) op float(b); }        \
+  template <typename Other, typename = std::enable_if_t<std::is_arithmetic_v<Other>>>                   \
+  __HYB_ANYWHERE bool operator op(__HYB_TORCH a, Other b) { return float(a) op b; }                     \
+  template <typename Other, typename = std::enable_if_t<std::is_arithmetic_v<Other>>>                   \
+  __HYB_ANYWHERE bool operator op(Other a, __HYB_TORCH b) { return a op float(b); }
+
+__HYB_COMPARISON(==)
+__HYB_COMPARISON(!=)
+__HYB_COMPARISON(<)
+__HYB_COMPARISON(<=)
+__HYB_COMPARISON(>)
+__HYB_COMPARISON(>=)
 __HYB_ARITHMETIC(+)
 __HYB_ARITHMETIC(-)
 __HYB_ARITHMETIC(*)
@@ -80,3 +94,4 @@ struct std::numeric_limits<c10::__HYB_TORCH> : std::numeric_limits<float> {
 #undef __HYB_FRACTION_BITS
 #undef __HYB_MIXED
 #undef __HYB_ARITHMETIC
+#undef __HYB_COMPARISON

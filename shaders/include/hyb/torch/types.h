@@ -9,6 +9,7 @@
 #include <climits>
 #include <cstdint>
 #include <tuple>
+#include <type_traits>
 
 #include "cuda_bf16.h"
 #include "cuda_fp16.h"
@@ -56,7 +57,7 @@ using Widened = std::conditional_t<kIsNarrow<Value>, float, Value>;
 
 namespace at {
 
-using namespace c10;
+using namespace c10;  // NOLINT(google-build-using-namespace): as PyTorch does.
 
 template <typename Value>
 using opmath_type = __hyb::torch::Widened<Value>;
@@ -80,7 +81,7 @@ __HYB_ANYWHERE Integer round_up(Integer value, Integer step) {
 }  // namespace at
 
 namespace torch {
-using namespace at;
+using namespace at;  // NOLINT(google-build-using-namespace): as PyTorch does.
 }  // namespace torch
 
 #include "hyb/torch/accessors.h"
