@@ -32,6 +32,8 @@ inline constexpr std::string_view kUnmaskedUniformLoads = "unmasked_uniform_load
 inline constexpr std::string_view kCrashesOnWideMask = "crashes_on_wide_mask";
 // BitCount of a byte that arithmetic has overflowed counts the bits above it too.
 inline constexpr std::string_view kMiscountsBytes = "miscounts_bytes";
+// The low half of a float that was converted to 64 bits saturates, as if it had been converted to 32.
+inline constexpr std::string_view kNarrowsConversions = "narrows_conversions";
 // A store to a private array can be lost if its index is one of two constants.
 inline constexpr std::string_view kLosesChosenIndex = "loses_chosen_index";
 // The driver's compiler can crash on an inner loop's break, if a flag from an earlier block decides it.

@@ -90,6 +90,18 @@ void HideCountedBits(Editor& editor, const OpaqueZero& zero) {
       });
 }
 
+void HideWideConversions(Editor& editor, const OpaqueZero& zero) {
+  Binary& module = editor.module();
+  const auto at_risk = [&](const Instruction& it) {
+    return (it.opcode == spv::OpConvertFToU || it.opcode == spv::OpConvertFToS) && IsWide(module, it.type);
+  };
+  ExpandEach(module, at_risk, [&](const Instruction& it) {
+    Expansion code(editor);
+    Hide(editor, code, zero, it.type, code.Add(it.opcode, it.type, it.operands));
+    return code.InPlaceOf(it);
+  });
+}
+
 void HideWidenings(Editor& editor, const OpaqueZero& zero) {
   Binary& module = editor.module();
   const auto widens = [&](const Instruction& it) { return it.opcode == spv::OpSConvert && IsWide(module, it.type); };

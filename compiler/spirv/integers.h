@@ -17,6 +17,9 @@ void ExpandSignedRemainders(Editor& editor);
 // Afterwards the driver does not know how narrow a number is whose bits it counts.
 void HideCountedBits(Editor& editor, const OpaqueZero& zero);
 
+// Afterwards the driver does not know of a 64-bit integer that it was a float.
+void HideWideConversions(Editor& editor, const OpaqueZero& zero);
+
 // Afterwards the driver sees no widened int that is multiplied by 2^31, or by a constant with that among its terms.
 void HideWideFactors(Editor& editor, const OpaqueZero& zero);
 

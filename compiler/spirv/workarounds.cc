@@ -13,6 +13,7 @@ void WorkAroundFaults(Editor& editor, const DeviceInfo& device, const OpaqueZero
   if (device.feature(fault::kMisroundsDoubles)) RoundByFloorAndCeil(editor);
   if (device.feature(fault::kNegatesWideFactor)) HideWideFactors(editor, zero);
   if (device.feature(fault::kMiscountsBytes)) HideCountedBits(editor, zero);
+  if (device.feature(fault::kNarrowsConversions)) HideWideConversions(editor, zero);
   if (device.feature(fault::kMiscomparesWidenings)) HideWidenings(editor, zero);
 }
 

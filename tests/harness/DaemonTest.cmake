@@ -30,7 +30,7 @@ endfunction()
 # hyb_test_other_drivers(NAME FILTER [VARIABLE=VALUE...]): those of the program's tests again, on a lavapipe that stands
 # in for a GPU with no double, no exact division and no import of host memory, and with NVIDIA's faults.
 function(hyb_test_other_drivers name filter)
-  set(faults miscounts_bytes=1,loses_chosen_index=1,misreads_turns=1)
+  set(faults miscounts_bytes=1,narrows_conversions=1,loses_chosen_index=1,misreads_turns=1)
   add_test(NAME ${name}-lesser-gpu COMMAND hyb-${name}-tests --gtest_filter=${filter})
   set(variables XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache HYB_TEST_DEVICES=vulkan HYB_VULKAN_NO_IMPORT=1
     HYB_VULKAN_FEATURES=float64=0,exact_divide_and_sqrt=0,${faults} ${ARGN})

@@ -133,6 +133,7 @@ void AddFaults(const Adapter& adapter, DeviceInfo& info) {
       {kDropsHalfRoundTrip, true},  // Seen on NVIDIA's, and Mesa's has the same rule.
       {kNegatesWideFactor, nvidia},
       {kMiscountsBytes, nvidia},
+      {kNarrowsConversions, nvidia},
       {kLosesChosenIndex, nvidia},
       {kCrashesOnInnerBreak, nvidia},
       {kMisreadsTurns, nvidia},

@@ -115,6 +115,15 @@ TEST_P(FloatIntrinsics, DoublesSaturateAsIntegersAndRoundToFloats) {
   CheckConversions<double>("double", 1U << 31, table);
 }
 
+TEST_P(FloatIntrinsics, TheLowHalfOfAWideConversionWraps) {
+  const Buffer<int> out = context().Zeros<int>(4);
+  Cuda(R"(
+    __global__ void f(int* out, float x, double y) {
+      out[0] = (unsigned long long)x, out[1] = (long long)-x, out[2] = (unsigned long long)y, out[3] = (long long)-y;
+    })")({.grid = {1}, .block = {1}}, out, 0x1.001p32F, 0x1p32 + 5);
+  EXPECT_EQ(out.Download(), (std::vector{1 << 20, -(1 << 20), 5, -5}));
+}
+
 TEST_P(FloatIntrinsics, IntegersRoundToFloatsAsTold) {
   std::vector<Expression<uint64_t>> table;
   for (const RoundingMode mode : kRoundingModes) {
