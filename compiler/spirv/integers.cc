@@ -35,7 +35,10 @@ std::vector<Id> ConstantsWith(const Binary& module, const auto& suits) {
   return found;
 }
 
-bool IsWide(const Binary& module, Id type) { return (*module.Find(ScalarOf(module, type)))[0] == 64; }
+bool IsWide(const Binary& module, Id type) {
+  const Instruction& scalar = *module.Find(ScalarOf(module, type));
+  return scalar.opcode == spv::OpTypeInt && scalar[0] == 64;
+}
 
 // `value`, shifted by a zero that the driver does not know.
 Id Hide(Editor& editor, Expansion& code, const OpaqueZero& make_zero, Id type, Id value) {
