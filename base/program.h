@@ -29,12 +29,37 @@ struct Analysis {
   std::string log;           // Warnings.
 };
 
+// What holds for all the launches that a specialised variant runs (docs/internals/variants.md). Offsets are into the
+// argument block.
+struct LaunchFacts {
+  // An integer, or a null pointer.
+  struct Value {
+    std::uint32_t offset = 0;
+    std::uint32_t bytes = 0;  // 1, 2, 4 or 8.
+    std::uint64_t bits = 0;
+  };
+
+  struct Pointer {
+    std::uint32_t offset = 0;
+    std::uint32_t alignment = 1;
+    std::uint32_t buffer = 0;  // Pointers with different numbers point into different buffers. 0 tells nothing.
+  };
+
+  std::vector<Value> values;
+  std::vector<Pointer> pointers;
+  std::optional<Shape> block;
+  std::optional<Shape> grid;
+  bool whole = false;  // The grid is not cut into slices.
+};
+
 // What code is specialised on.
 struct Variant {
   // Absent on CUDA devices, where one variant serves every block shape.
   std::optional<Shape> block;
   // Specialisation constants, as bits by id. The rest keep their defaults.
   std::map<std::uint32_t, std::uint64_t> constants;
+  // The code gives the same bits as without them. FailedPrecondition declines a job for which that cannot be promised.
+  std::optional<LaunchFacts> facts;
 };
 
 enum class Route : std::uint8_t {

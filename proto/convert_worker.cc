@@ -1,5 +1,7 @@
 #include "proto/convert_worker.h"
 
+#include <bit>
+
 namespace hyb::proto {
 namespace {
 
@@ -118,6 +120,45 @@ worker::DeviceCode ToProto(const DeviceCode& code) {
   message.set_prints(code.prints);
   message.mutable_report_texts()->Add(code.report_texts.begin(), code.report_texts.end());
   return message;
+}
+
+worker::LaunchFacts ToProto(const LaunchFacts& facts) {
+  worker::LaunchFacts message;
+  for (const LaunchFacts::Value& value : facts.values) {
+    worker::LaunchFacts::Value& added = *message.add_values();
+    added.set_offset(value.offset);
+    added.set_bytes(value.bytes);
+    added.set_bits(value.bits);
+  }
+  for (const LaunchFacts::Pointer& pointer : facts.pointers) {
+    worker::LaunchFacts::Pointer& added = *message.add_pointers();
+    added.set_offset(pointer.offset);
+    added.set_alignment(pointer.alignment);
+    added.set_buffer(pointer.buffer);
+  }
+  if (facts.block) *message.mutable_block() = ToProto(*facts.block);
+  if (facts.grid) *message.mutable_grid() = ToProto(*facts.grid);
+  message.set_whole(facts.whole);
+  return message;
+}
+
+absl::StatusOr<LaunchFacts> FromProto(const worker::LaunchFacts& message, std::uint32_t argument_bytes) {
+  const auto fits = [&](std::uint64_t offset, std::uint32_t bytes) {
+    return std::has_single_bit(bytes) && bytes <= sizeof(std::uint64_t) && offset + bytes <= argument_bytes;
+  };
+  LaunchFacts facts{.whole = message.whole()};
+  for (const worker::LaunchFacts::Value& value : message.values()) {
+    if (!fits(value.offset(), value.bytes())) return InvalidArgument("a value lies outside the arguments");
+    facts.values.push_back({value.offset(), value.bytes(), value.bits()});
+  }
+  for (const worker::LaunchFacts::Pointer& pointer : message.pointers()) {
+    if (!fits(pointer.offset(), sizeof(std::uint64_t))) return InvalidArgument("a pointer lies outside the arguments");
+    if (!std::has_single_bit(pointer.alignment())) return InvalidArgument("an alignment is no power of two");
+    facts.pointers.push_back({pointer.offset(), pointer.alignment(), pointer.buffer()});
+  }
+  if (message.has_block()) facts.block = FromProto(message.block());
+  if (message.has_grid()) facts.grid = FromProto(message.grid());
+  return facts;
 }
 
 DeviceCode FromProto(const worker::DeviceCode& code) {

@@ -16,4 +16,8 @@ DeviceCode FromProto(const worker::DeviceCode& code);
 // The public part of a variable.
 v1::Variable Describe(const Variable& variable);
 
+worker::LaunchFacts ToProto(const LaunchFacts& facts);
+// An executor may have made them up, so they are checked against the kernel's argument block.
+absl::StatusOr<LaunchFacts> FromProto(const worker::LaunchFacts& message, std::uint32_t argument_bytes);
+
 }  // namespace hyb::proto

@@ -38,6 +38,13 @@ class Stopwatch {
   std::atomic<Clock::rep> value_;  // While it runs, the total less the time of its start, and so negative.
 };
 
+// When a launch gets a variant that is specialised for it.
+enum class Specializing : std::uint8_t {
+  kNever,
+  kWhenEarned,
+  kAlways,  // For tests: each launch waits for its own.
+};
+
 struct SessionStatus {
   struct Queue {
     std::atomic<std::uint64_t> serial;   // Of the launch that has the queue, or 0. Written after the next three.
@@ -61,6 +68,7 @@ struct SessionStatus {
   std::atomic<std::uint32_t> contended;    // Another tenant uses the device, so long grids run in short slices.
   std::atomic<std::uint32_t> paused;       // It is another tenant's turn: no further slice may start.
   std::atomic<std::uint32_t> traced;       // Each copy and launch is to be timed and reported.
+  std::atomic<Specializing> specializing;
   // Written by both. After a failure or a close, tasks are dropped instead of run.
   std::atomic<std::uint32_t> ended;
   // Written by both. hybd's supervisor may be asleep, and must be told when the ring brings work.
@@ -70,6 +78,7 @@ struct SessionStatus {
   std::atomic<std::uint64_t> from_ring;  // Commands that it has taken from there.
   std::atomic<std::uint64_t> retired;    // Those, and queued operations, that have ended.
   std::atomic<std::uint64_t> launches;
+  std::atomic<std::uint64_t> specialized_launches;
   std::atomic<std::uint64_t> freed_bytes;  // Of buffers that are gone.
   std::array<Report, kSharedReports> reports;
   std::array<Queue, kMaxQueues> queues;

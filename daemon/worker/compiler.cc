@@ -28,6 +28,9 @@ absl::StatusOr<CompileResult> Generate(const CompileJob::Generate& job) {
   Variant variant{.constants = {job.constants().begin(), job.constants().end()}};
   if (job.has_block()) variant.block = proto::FromProto(job.block());
   const hyb::Entry& entry = analysis.entries.at(job.entry());
+  if (job.has_facts()) {
+    HYB_ASSIGN_OR_RETURN(variant.facts, proto::FromProto(job.facts(), entry.signature.argument_bytes));
+  }
   CompileResult result;
   if (job.emit() != v1::CODE_FORMAT_UNSPECIFIED) {
     const auto format = static_cast<compiler::CodeFormat>(job.emit());

@@ -10,12 +10,22 @@ void Tenant::Configure(TenantConfig config) {
   if (configs_.empty() || configs_.back() != config) config_ = &configs_.emplace_back(std::move(config));
 }
 
-absl::Status Tenant::CheckCompileQuota() {
-  const std::chrono::milliseconds quota = config().quotas.compile_time;
+std::chrono::nanoseconds Tenant::RecentCompileTime() {
   const std::lock_guard lock(mutex_);
   while (!compiles_.empty() && compiles_.front().first < Clock::now() - std::chrono::minutes(1)) compiles_.pop_front();
   std::chrono::nanoseconds used{0};
   for (const auto& [end, time] : compiles_) used += time;
+  return used;
+}
+
+bool Tenant::MayCompileAhead() {
+  const std::chrono::milliseconds quota = config().quotas.compile_time;
+  return quota.count() == 0 || 2 * RecentCompileTime() < quota;
+}
+
+absl::Status Tenant::CheckCompileQuota() {
+  const std::chrono::milliseconds quota = config().quotas.compile_time;
+  const std::chrono::nanoseconds used = RecentCompileTime();
   if (quota.count() == 0 || used < quota) return absl::OkStatus();
   return ResourceExhausted("tenant '{}' may compile for {} ms in a minute, and has used {} ms", name(), quota.count(),
                            std::chrono::ceil<std::chrono::milliseconds>(used).count());

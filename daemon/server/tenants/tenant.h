@@ -33,11 +33,15 @@ class Tenant {
   UsageBook& usage() { return usage_; }
 
   absl::Status CheckCompileQuota();
+  // Whether there is time to spare for a job that nobody waits for: such jobs leave half of the quota to the others.
+  bool MayCompileAhead();
   void ChargeCompileTime(std::chrono::nanoseconds time);
 
  private:
   friend class Account;
   using Clock = std::chrono::steady_clock;
+
+  std::chrono::nanoseconds RecentCompileTime();
 
   std::list<TenantConfig> configs_;  // Old ones stay, so that readers need no lock.
   std::atomic<const TenantConfig*> config_ = nullptr;

@@ -48,6 +48,8 @@ void Meter::FlushLocked() {
   const auto most = static_cast<std::uint64_t>(age * 1e9);
   const std::uint64_t launches = std::min(status_.launches.load(), most);
   Advance(usage_.launches, flushed_launches_, launches);
+  Advance(usage_.specialized_launches, flushed_specialized_launches_,
+          std::min(status_.specialized_launches.load(), launches));
   Advance(usage_.ring_commands, flushed_ring_commands_, std::min(status_.from_ring.load(), most));
   double busy = 0;
   double waited = 0;

@@ -19,6 +19,8 @@ struct Usage {
 
   Count contexts_opened;
   Count launches;
+  Count specialized_launches;
+  Count specializations;
   Count ring_commands;
   Seconds device_time;
   Seconds queue_wait;
@@ -69,6 +71,7 @@ class Meter {
   std::mutex mutex_;
   bool stopped_ = false;
   std::uint64_t flushed_launches_ = 0;
+  std::uint64_t flushed_specialized_launches_ = 0;
   std::uint64_t flushed_ring_commands_ = 0;
   double flushed_device_time_ = 0;
   double flushed_queue_wait_ = 0;
