@@ -15,6 +15,7 @@
 #include "compiler/front_ends.h"
 #include "compiler/hub/blocks/blocks.h"
 #include "compiler/hub/check/instrument.h"
+#include "compiler/hub/variants/facts.h"
 
 namespace hyb::compiler {
 namespace {
@@ -36,6 +37,7 @@ absl::StatusOr<DeviceCode> Lower(const Job& job, bool moves_shared) {
     signature.argument_bytes =
         hub::blocks::StartPlan(*module, signature.argument_bytes, *job.variant.block, moves_shared);
   }
+  if (job.variant.facts) hub::variants::SetFacts(*module, *job.variant.facts);
   std::optional<abi::check::Plan> check_plan;
   if (job.checked) {
     HYB_ASSIGN_OR_RETURN(check_plan, hub::check::Instrument(*module, signature));
@@ -85,6 +87,9 @@ absl::StatusOr<DeviceCode> Generate(const Analysis& analysis, const Entry& entry
   }
   const bool declined = absl::IsUnavailable(native.status());
   if (native.ok() || (!declined && !route->reads_source_again)) return native;
+  // A specialised variant must take the route that the general one took.
+  if (variant.facts && route->generate({analysis, entry, {variant.block, variant.constants}, device, form}).ok())
+    return native;
   absl::StatusOr<DeviceCode> portable = ThroughHub(job);
   if (portable.ok()) return portable;
   // Where both refuse, the native route knows the dialect better, unless it did not try.

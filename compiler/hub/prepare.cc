@@ -7,26 +7,11 @@
 #include "compiler/hub/early_calls.h"
 #include "compiler/hub/intrinsics.h"
 #include "compiler/hub/passes/passes.h"
+#include "compiler/hub/variants/variants.h"
 #include "compiler/hub/waits/named_barriers.h"
 
 namespace hyb::hub {
 namespace {
-
-// These are LLVM's scalar passes less those that a back end would have to undo: reassociation loses the proof that
-// an index does not overflow, the induction-variable passes invent odd integer widths, and hoisting or sinking the
-// common code of two branches hides which memory an access is to.
-absl::Status Simplify(passes::Unit& unit) {
-  unit.optimizer.Run(unit.kernel, "sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg");
-  return absl::OkStatus();
-}
-
-absl::Status Optimize(passes::Unit& unit) {
-  unit.optimizer.Run(unit.kernel,
-                     "sroa<modify-cfg>,gvn,sccp,instcombine<no-verify-fixpoint>,correlated-propagation,dse,"
-                     "loop-mssa(licm<allowspeculation>,loop-deletion),adce,simplifycfg,"
-                     "instcombine<no-verify-fixpoint>");
-  return absl::OkStatus();
-}
 
 absl::Status ThreadState(passes::Unit& unit) {
   LowerThreadState(unit.kernel);
@@ -72,15 +57,17 @@ constexpr Pass<passes::Unit> kPasses[] = {
     {"address-spaces", passes::ResolveAddressSpaces},  // Before the optimiser merges shared and global accesses.
     {"volatile", passes::OrderVolatileAccesses},       // Before it reshapes the branches round them.
     {"broadcasts", passes::ProtectBroadcasts},         // Before it moves a read away from its barrier.
-    {"simplify", Simplify},                            // While equal math calls are still easy to see.
+    {"simplify", passes::Simplify},                    // While equal math calls are still easy to see.
     {"canonical-math", passes::CanonicalizeMath},
     {"link-math", passes::LinkMath},
     {"inline-math", passes::InlineCalls},  // Before unrolling, which has to know what an iteration costs.
     {"unroll", passes::UnrollLoops},
     {"address-spaces", passes::ResolveAddressSpaces},  // For the pointers that were in private arrays.
-    {"optimize", Optimize},
+    {"optimize", passes::Optimize},
     {"hoist-checks", passes::HoistChecks},  // Once indices are simple, and what they are compared with is invariant.
     {"checks", passes::LowerChecks},
+    {"pin-floats", variants::PinFloats},
+    {"specialize", variants::Specialize},               // After all that decides a rounding, or adds a report's text.
     {"address-tables", passes::LocalizeAddressTables},  // Only those that folding has left.
     {"address-spaces", passes::ResolveAddressSpaces},
     {"named-barriers", NamedBarriers},      // Once their numbers and counts are known, if they can be.

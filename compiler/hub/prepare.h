@@ -11,6 +11,7 @@
 
 #include "base/shape.h"
 #include "base/status.h"
+#include "compiler/hub/lower/lower.h"
 #include "compiler/hub/pipeline.h"
 #include "compiler/hub/tiles/tiles.h"
 
@@ -22,6 +23,10 @@ struct PrepareOptions {
   bool fused_fma16 = true;     // Where false, llvm.fma becomes exact arithmetic of another kind.
   bool fused_fma32 = true;
   bool fused_fma64 = true;
+  FusionOptions fusion;
+  // The device's own compiler may fold the math that is kept, or an `afn` quotient or root, to other bits than it runs
+  // to.
+  bool approximates = false;
   bool warps_take_turns = false;   // Each runs from one barrier to the next before another starts, as on a processor.
   bool schedules_threads = false;  // The device lets any thread of a block wait for any other, as CUDA does.
   bool has_gangs = false;          // Threads are lanes of vectors, and a branch is cheaper if all go one way.
@@ -49,7 +54,8 @@ struct Prepared {
 // and undefined functions are refused by name and line.
 //
 // Also: no `unreachable`, `frem`, lifetime marker or assumption is left; dynamic shared memory is one global; constant
-// tables are in the global space and hold no addresses; and loops are unrolled fully or not at all.
+// tables are in the global space and hold no addresses; loops are unrolled fully or not at all; and no later pass may
+// choose how a float is rounded.
 absl::StatusOr<Prepared> Prepare(llvm::Module& module, const PrepareOptions& options, const RunOptions& run = {});
 
 }  // namespace hyb::hub

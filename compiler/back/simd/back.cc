@@ -21,11 +21,6 @@ absl::Status AdoptTarget(passes::Unit& unit) {
 
 absl::Status Scalarize(passes::Unit& unit) { return hub::Scalarize(*unit.function, "cpu"); }
 
-absl::Status FuseProducts(passes::Unit& unit) {
-  hub::FuseProducts(*unit.function, unit.fusion());
-  return absl::OkStatus();
-}
-
 absl::Status ExpandCopies(passes::Unit& unit) {
   hub::ExpandCopies(*unit.function, passes::kCopies);
   return absl::OkStatus();
@@ -66,7 +61,6 @@ constexpr hub::Pass<passes::Unit> kPasses[] = {
     {"target", AdoptTarget, kSetsState},
     {"scalarize", Scalarize},
     {"pairs", passes::ExpandPairs},
-    {"fuse", FuseProducts},    // LLVM fuses only within a basic block, and vectorising makes more of those.
     {"copies", ExpandCopies},  // Before private arrays are placed, which needs to see each access.
     {"builtins", passes::BindBuiltins, kSetsState},
     {"row-walks", passes::UnrollRowWalks},  // Before the gang's width is chosen by what the loops load.
@@ -96,6 +90,7 @@ absl::StatusOr<DeviceCode> Generate(llvm::Module& module, const Signature&, cons
       .fused_fma16 = false,
       .fused_fma32 = target.fuses_fma(),
       .fused_fma64 = target.fuses_fma(),
+      .fusion = {.widths = target.fuses_fma() ? 32U + 64U : 0U},
       .warps_take_turns = true,
       .has_gangs = true,
       .keeps_math = [&](std::string_view name) { return math::HasVectorMath(name, target.isa()); }};

@@ -32,7 +32,8 @@ absl::Status ExpandCopies(Lowering& lowering) {
 
 absl::Status Scalarize(Lowering& lowering) { return hub::Scalarize(lowering.kernel, lowering.device.id()); }
 
-// The printer forbids the driver to contract, since that would also let it reassociate.
+// For the halves that have become floats. The printer forbids the driver to contract, since that would also let it
+// reassociate.
 absl::Status FuseProducts(Lowering& lowering) {
   const auto widths = static_cast<unsigned>(lowering.device.feature(abi::vulkan::kFusedFma));
   hub::FuseProducts(lowering.kernel, {.widths = widths, .repeats_products = true});
@@ -139,6 +140,8 @@ absl::StatusOr<DeviceCode> Generate(llvm::Module& module, const Signature& signa
       .fused_fma16 = (fused_fma & 16) != 0 && HasExactHalves(device),
       .fused_fma32 = (fused_fma & 32) != 0,
       .fused_fma64 = (fused_fma & 64) != 0 || !device.feature(abi::vulkan::kFloat64),
+      .fusion = {.widths = static_cast<unsigned>(fused_fma) & (32U + 64U), .repeats_products = true},
+      .approximates = true,
       .warps_take_turns = device.feature(fault::kSubgroupsTakeTurns) != 0,
       .keeps_math = [&](std::string_view name) { return KeepsMath(name, device); },
       .keeps_loose_math = KeepsLooseMath,

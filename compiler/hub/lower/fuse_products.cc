@@ -11,7 +11,8 @@ namespace hyb::hub {
 namespace {
 
 bool HasFusedWidth(const llvm::Type& type, const FusionOptions& options) {
-  return (type.isHalfTy() || type.isFloatTy() || type.isDoubleTy()) &&
+  const llvm::Type& part = *type.getScalarType();
+  return (part.isHalfTy() || part.isFloatTy() || part.isDoubleTy()) &&
          (options.widths & type.getScalarSizeInBits()) != 0;
 }
 

@@ -33,7 +33,7 @@ struct FusionOptions {
   bool repeats_products = false;
 };
 
-// Afterwards llvm.fmuladd, and a product with a sum that may both be contracted, are llvm.fma. Values must be scalars.
+// Afterwards llvm.fmuladd, and a product with a sum that may both be contracted, are llvm.fma.
 void FuseProducts(llvm::Function& function, const FusionOptions& options);
 
 // Afterwards a small inner loop has a copy without the guards of its loads that its first and last round decide.

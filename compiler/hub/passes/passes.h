@@ -24,6 +24,7 @@ struct Unit {
   std::vector<std::string> report_texts;
   bool prints = false;
   bool takes_turns = false;
+  bool is_specialized = false;
 };
 
 // Afterwards the module holds only what the kernel refers to, the hub's intrinsics have the hub's attributes whatever
@@ -56,6 +57,10 @@ absl::Status OrderVolatileAccesses(Unit& unit);
 // Where warps take turns: afterwards a value that they all read just after a barrier is not overwritten before they
 // have.
 absl::Status ProtectBroadcasts(Unit& unit);
+
+// LLVM's own passes: a few quick ones, and the whole list.
+absl::Status Simplify(Unit& unit);
+absl::Status Optimize(Unit& unit);
 
 // Afterwards all inexact math is calls to `hyb.math`, and small constant powers are products.
 absl::Status CanonicalizeMath(Unit& unit);

@@ -122,6 +122,12 @@ bool OutsideKernel(const Instruction& instruction, const Unit& unit) {
   return instruction.getFunction() != &unit.kernel;
 }
 
+bool OpenRounding(const Instruction& instruction, const Unit& unit) {
+  if (instruction.getFunction() != &unit.kernel || !llvm::isa<llvm::FPMathOperator>(instruction)) return false;
+  return instruction.hasAllowContract() || instruction.hasAllowReciprocal() ||
+         IsFusible(instruction, unit.options.fusion);
+}
+
 constexpr Promise<Unit> kPromises[] = {
     {"normalize", kTheEnd, "dynamic shared memory is one global", SecondDynamicSharedMemory},
     {"normalize", kTheEnd, "barriers and warp operations cannot be moved or merged", kNo<MergeableMeeting>},
@@ -137,6 +143,7 @@ constexpr Promise<Unit> kPromises[] = {
     {"canonical-math", kTheEnd, "all inexact math is the hub's", kNo<InKernel<ForeignMath>>},
     {"link-math", kTheEnd, "the back end keeps all math that is left", kNo<MathThatIsNotKept>},
     {"inline-math", kTheEnd, "only recursive and variadic functions are called", kNo<InKernel<CallToInline>>},
+    {"pin-floats", kTheEnd, "every rounding has been decided", kNo<OpenRounding>},
     {"refuse", kTheEnd, "back ends know every call", kNo<InKernel<Refusable>>},
     {"strip", kTheEnd, "there is no hint and no `unreachable`", kNo<Hint>},
     {"strip", kTheEnd, "allocas have fixed sizes and stand in the entry block", kNo<DynamicAlloca>},

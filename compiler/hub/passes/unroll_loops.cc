@@ -35,17 +35,16 @@ bool IndexesPrivateArray(const llvm::Loop& loop, llvm::ScalarEvolution& evolutio
 
 // Asks for the loops that index private arrays to be unrolled. Gives the size that `loop` then has.
 std::uint64_t MarkLoops(llvm::Loop& loop, const llvm::LoopInfo& loops, llvm::ScalarEvolution& evolution,
-                        bool on_processor) {
+                        bool limits_requests) {
   std::uint64_t size = 0;
-  for (llvm::Loop* inner : loop) size += MarkLoops(*inner, loops, evolution, on_processor);
+  for (llvm::Loop* inner : loop) size += MarkLoops(*inner, loops, evolution, limits_requests);
   for (const llvm::BasicBlock* block : loop.blocks()) {
     if (loops.getLoopFor(block) == &loop) size += block->size();
   }
   const std::uint64_t unrolled = size * evolution.getSmallConstantTripCount(&loop);
   if (unrolled == 0) return size;
   const llvm::TransformationMode asked = llvm::hasUnrollTransformation(&loop);
-  // A source's request is meant for a GPU. In vectors, so much code takes a minute to compile, and outgrows the cache.
-  if (on_processor && asked == llvm::TM_ForcedByUser && unrolled > kMaxUnrolledInstructions &&
+  if (limits_requests && asked == llvm::TM_ForcedByUser && unrolled > kMaxUnrolledInstructions &&
       !IndexesPrivateArray(loop, evolution)) {
     loop.setLoopAlreadyUnrolled();
     return size;
@@ -69,7 +68,10 @@ absl::Status UnrollLoops(Unit& unit) {
     const llvm::LoopInfo& loops = analyses.getResult<llvm::LoopAnalysis>(unit.kernel);
     if (loops.empty()) break;
     auto& evolution = analyses.getResult<llvm::ScalarEvolutionAnalysis>(unit.kernel);
-    for (llvm::Loop* loop : loops) MarkLoops(*loop, loops, evolution, unit.options.warps_take_turns);
+    // A source's request is meant for a GPU, and for a count that its author knew. In vectors, so much code takes a
+    // minute to compile, and outgrows the cache.
+    const bool limits_requests = unit.options.warps_take_turns || unit.is_specialized;
+    for (llvm::Loop* loop : loops) MarkLoops(*loop, loops, evolution, limits_requests);
 
     const unsigned size = unit.kernel.getInstructionCount();
     llvm::createFunctionToLoopPassAdaptor(llvm::LoopFullUnrollPass(/*OptLevel=*/3)).run(unit.kernel, analyses);

@@ -36,7 +36,6 @@ struct Unit {
 
   unsigned threads() const { return Volume(block); }
   unsigned gangs() const { return DivideRoundingUp(threads(), lanes); }
-  hub::FusionOptions fusion() const { return {.widths = target.fuses_fma() ? 32U + 64U : 0U}; }
 
   // Gives the offset in scratch memory of `bytes` new bytes.
   std::uint64_t ReserveScratch(std::uint64_t bytes, std::uint64_t alignment) {

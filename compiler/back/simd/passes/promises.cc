@@ -24,8 +24,6 @@ bool Pair(const Instruction& instruction) {
          (!llvm::isa<llvm::AtomicCmpXchgInst>(member->getAggregateOperand()) || member->getIndices().front() != 0);
 }
 
-bool Fusible(const Instruction& instruction, const Unit& unit) { return hub::IsFusible(instruction, unit.fusion()); }
-
 bool Expandable(const Instruction& instruction) { return hub::IsExpandable(instruction, kCopies); }
 
 bool UnboundGlobal(const llvm::GlobalVariable& global) {
@@ -65,7 +63,6 @@ bool OutsideEntry(const Instruction& instruction) {
 constexpr hub::Promise<Unit> kPromises[] = {
     {"scalarize", "vectorize", "values are scalars", kNo<hub::UsesComposite>},
     {"pairs", "vectorize", "only the old value of a cmpxchg is extracted", kNo<Pair>},
-    {"fuse", kTheNextPass, "no product is left to fuse", kNo<Fusible>},
     {"copies", kTheNextPass, "only long copies are left", kNo<Expandable>},
     {"builtins", kTheEnd, "indices and the report buffer come from parameters", kNo<hub::CallWith<hub::kPure>>},
     {"builtins", kTheEnd, "arguments and shared memory come from parameters", hub::kNoGlobal<UnboundGlobal>},

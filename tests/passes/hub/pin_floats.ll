@@ -1,9 +1,9 @@
-; A product and a sum are fused only if both allow it.
-; RUN: --passes target,simd.fuse
+; A product and a sum are fused only if both allow it, and then nothing allows it any more.
+; RUN: --device cpu --passes pin-floats
 
 ; CHECK: llvm.fma.f32
 ; CHECK: %c = fmul float
-; CHECK: fadd contract float %c
+; CHECK: fadd float %c
 
 @hyb.arguments = external addrspace(4) constant [32 x i8], align 16
 
