@@ -41,6 +41,8 @@ struct Resources {
 class Kernel {
  public:
   virtual ~Kernel() = default;
+  // Does now what the first launch with this much shared memory would have the driver do.
+  virtual absl::Status WarmUp(std::uint32_t /*dynamic_shared_bytes*/) { return absl::OkStatus(); }
   virtual Resources Measure(const Shape& /*block*/, std::uint32_t /*dynamic_shared_bytes*/) { return {}; }
 };
 

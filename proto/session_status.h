@@ -42,7 +42,7 @@ class Stopwatch {
 enum class Specializing : std::uint8_t {
   kNever,
   kWhenEarned,
-  kAlways,  // For tests: each launch waits for its own.
+  kAlways,  // For tests and benchmarks: each launch waits for its own.
 };
 
 struct SessionStatus {

@@ -27,6 +27,7 @@ Connection OpenContext(const ConnectOptions& options, v1::Context& context) {
   v1::OpenContextRequest request;
   request.set_device(proto::ToUtf8(OrEnvironment(options.device, "HYB_DEVICE")));
   request.set_trace(options.trace);
+  request.set_specialize_at_once(options.specialize_at_once);
   return Daemons(options).FirstThatServes(Daemons::Order::kInTurn, [&](const Connection& connection) {
     context = connection.Call(&v1::Compute::Stub::OpenContext, request);
   });

@@ -51,11 +51,22 @@ void RaiseDescriptorLimit() {
 }
 
 // The file's, and over them the command line's.
+// In the environment, so that it reaches a private daemon too.
+absl::StatusOr<proto::Specializing> ReadSpecializing() {
+  const char* const value = std::getenv("HYB_SPECIALIZE");
+  const std::string_view name = value != nullptr ? value : "";
+  if (name.empty() || name == "auto") return proto::Specializing::kWhenEarned;
+  if (name == "never") return proto::Specializing::kNever;
+  if (name == "always") return proto::Specializing::kAlways;
+  return InvalidArgument("HYB_SPECIALIZE must be auto, never or always, not '{}'", name);
+}
+
 absl::StatusOr<Config> ReadSettings(const Flags& flags) {
   Config config;
   if (!flags.config.empty()) {
     HYB_ASSIGN_OR_RETURN(config, ReadConfig(flags.config));
   }
+  HYB_ASSIGN_OR_RETURN(config.specializing, ReadSpecializing());
   config.is_private = flags.lifeline >= 0;
   if (config.is_private && flags.config.empty()) config.limits = kPrivateLimits;
   if (!flags.listen.empty()) config.listen = flags.listen;

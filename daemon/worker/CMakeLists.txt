@@ -1,5 +1,5 @@
 # Apart from the program, so that a fuzzer can drive a session.
-file(GLOB sessions RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS queues/*.cc sessions/*.cc)
+file(GLOB sessions RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS variants/*.cc queues/*.cc sessions/*.cc)
 hyb_library(hyb_worker_sessions PCH grpc SOURCES ${sessions} LINK hyb_proto_worker)
 
 # A sanitizer's runtime needs system calls and memory that the sandbox denies, so those builds borrow a plain worker.

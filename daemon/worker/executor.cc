@@ -34,7 +34,7 @@ absl::Status AcceptSession(proto::Channel& control, backends::Device& device, Lo
   AddSession request;
   std::vector<Descriptor> descriptors;
   HYB_RETURN_IF_ERROR(control.Receive(request, {.descriptors = &descriptors}));
-  if (descriptors.size() != 2) return absl::OkStatus();  // Out of descriptors: hybd sees the session close.
+  if (descriptors.size() != 3) return absl::OkStatus();  // Out of descriptors: hybd sees the session close.
   struct stat file{};
   if (fstat(descriptors[1].get(), &file) != 0) return absl::OkStatus();
   const bool whole = std::cmp_greater_equal(file.st_size, sizeof(proto::SessionMemory));
@@ -42,8 +42,9 @@ absl::Status AcceptSession(proto::Channel& control, backends::Device& device, Lo
       SharedMemory::Map(std::move(descriptors[1]), whole ? sizeof(proto::SessionMemory) : 1);
   if (!status.ok()) return absl::OkStatus();
   status->TakeFile();
-  std::thread([&device, lookout, whole, socket = std::move(descriptors[0]), page = *std::move(status)]() mutable {
-    ServeSession(device, lookout, std::move(socket), *static_cast<proto::SessionStatus*>(page.data()),
+  std::thread([&device, lookout, whole, sockets = SessionSockets{std::move(descriptors[0]), std::move(descriptors[2])},
+               page = *std::move(status)]() mutable {
+    ServeSession(device, lookout, std::move(sockets), *static_cast<proto::SessionStatus*>(page.data()),
                  whole ? static_cast<proto::SessionMemory*>(page.data()) : nullptr);
   }).detach();
   return absl::OkStatus();

@@ -18,3 +18,4 @@ set_tests_properties(device-private-frames PROPERTIES ENVIRONMENT
   "XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache;HYB_TEST_DEVICES=vulkan;HYB_VULKAN_FEATURES=driver_private_bytes=1")
 
 hyb_test_other_drivers(device *ExactArithmetic.*:*Atomic*:*Report.*:*SharedBuffer*:*ShaderFloat.Doubles*)
+hyb_test_specialized(device */Memory.*:*/Barrier.*:*/Launch.*:*/Address.*:*/Atomic*:*/Report.*:*/Graph*:*/Waiting.*)

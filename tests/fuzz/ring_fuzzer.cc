@@ -102,7 +102,7 @@ class Session {
   explicit Session(std::pair<Descriptor, Descriptor> ends)
       : channel_(std::move(ends.first)), thread_([this, socket = std::move(ends.second)]() mutable {
           static backends::Device& device = *MakeCheckingDevice().release();
-          worker::ServeSession(device, nullptr, std::move(socket), status_, nullptr);
+          worker::ServeSession(device, nullptr, {.commands = std::move(socket)}, status_, nullptr);
         }) {}
   ~Session() { channel_.Shutdown(); }
 

@@ -27,6 +27,14 @@ function(hyb_test_instruction_sets name filter)
   endforeach()
 endfunction()
 
+# hyb_test_specialized(NAME FILTER [VARIABLE=VALUE...]): those of the program's tests again, each launch on a variant that
+# is specialised for it.
+function(hyb_test_specialized name filter)
+  add_test(NAME ${name}-specialized COMMAND hyb-${name}-tests --gtest_filter=${filter})
+  set(variables XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache HYB_SPECIALIZE=always ${ARGN})
+  set_tests_properties(${name}-specialized PROPERTIES ENVIRONMENT "${variables}")
+endfunction()
+
 # hyb_test_other_drivers(NAME FILTER [VARIABLE=VALUE...]): those of the program's tests again, on a lavapipe that stands
 # in for a GPU with no double, no exact division and no import of host memory, and with NVIDIA's faults.
 function(hyb_test_other_drivers name filter)

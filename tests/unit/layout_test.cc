@@ -73,7 +73,7 @@ const std::vector<House>& Houses() {
        {"source", "model", "images", "slang", "reader", "extended", "interface"},
        {"binary.h"}},
       {"backends/vulkan/", {"device", "memory", "commands", "kernels"}, {}},
-      {"daemon/worker/", {"queues", "sessions"}, {}},
+      {"daemon/worker/", {"variants", "queues", "sessions"}, {}},
       {"client/cpp/", {"connect", "transport"}, {"raise.h", "read_file.h"}},
       {"client/cli/", {"terminal", "data", "options", "commands"}, {}},
   };

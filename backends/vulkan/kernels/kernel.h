@@ -17,6 +17,8 @@ class VulkanKernel : public Kernel {
   // Compiled when it is first asked for.
   absl::StatusOr<VkPipeline> PipelineFor(std::uint32_t dynamic_shared_bytes);
 
+  absl::Status WarmUp(std::uint32_t dynamic_shared_bytes) final { return PipelineFor(dynamic_shared_bytes).status(); }
+
   // Whether each block must be a dispatch of its own.
   bool is_serial() const { return is_serial_; }
 

@@ -20,6 +20,7 @@ Results::Results(const CommandLine& line) : line_(line) {
 ConnectOptions Results::connect() {
   ConnectOptions options = line_.connect;
   options.trace = !line_.trace.empty();
+  options.specialize_at_once = line_.command == CommandLine::Command::kBench;
   options.print = [this](std::string_view text) {
     if (muted_) return;
     if (line_.json) {

@@ -60,6 +60,7 @@ std::vector<Trial> Tune(const CommandLine& line, const SourceCode& source, const
   ConnectOptions connect = line.connect;
   connect.server = base.server;
   connect.device = base.device;
+  connect.specialize_at_once = true;
   connect.print = [](std::string_view) {};
   JobOptions options = line.job;
   LaunchOptions& launch = options.launch;

@@ -99,8 +99,9 @@ grpc::Status ComputeService::Run(grpc::ServerContext* call, const v1::RunRequest
 grpc::Status ComputeService::OpenContext(grpc::ServerContext* call, const v1::OpenContextRequest* request,
                                          v1::Context* response) {
   return Serve(*call, [&](const TenantPointer& tenant) -> absl::Status {
-    HYB_ASSIGN_OR_RETURN(std::shared_ptr<ServedContext> context,
-                         ServedContext::Open(runtime_, tenant, request->device(), request->trace()));
+    HYB_ASSIGN_OR_RETURN(
+        std::shared_ptr<ServedContext> context,
+        ServedContext::Open(runtime_, tenant, request->device(), {request->trace(), request->specialize_at_once()}));
     *response->mutable_device() = proto::ToProto(context->device());
     response->set_linger_ms(runtime_.limits.linger.count());
     HYB_ASSIGN_OR_RETURN(*response->mutable_ring_ticket(), context->IssueRingTicket());

@@ -46,6 +46,9 @@ void AddTenant(Page& page, const Labels& labels, const Usage& usage, const Holdi
   page.Gauge("hyb_queued_commands", "Commands that are waiting or running.", labels, now.queued_commands);
   page.Count("hyb_contexts_opened_total", "Contexts that were opened.", labels, usage.contexts_opened);
   page.Count("hyb_launches_total", "Launches that a device was given.", labels, usage.launches);
+  page.Count("hyb_specialized_launches_total", "Those of them that ran a specialised variant.", labels,
+             usage.specialized_launches);
+  page.Count("hyb_specializations_total", "Compile jobs for specialised variants.", labels, usage.specializations);
   page.Count("hyb_ring_commands_total", "Commands that came through a ring.", labels, usage.ring_commands);
   page.Count("hyb_device_seconds_total", "Time for which launches ran.", labels, usage.device_time);
   page.Count("hyb_queue_wait_seconds_total", "Time for which launches waited, in a queue or for their turn.", labels,

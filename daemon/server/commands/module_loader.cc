@@ -67,12 +67,14 @@ absl::StatusOr<ModuleLoader::Code> ModuleLoader::LoadVariant(const KernelRecord&
   expected.set_kernel(Wire(code.id));
   expected.set_name(proto::ToUtf8(kernel.signature.name));
   HYB_ASSIGN_OR_RETURN(OperationSink::Delivery deliver, sink_.Expect(expected));
+  CompileRequest request = GenerateRequest(kernel, shape, device_);
+  variant_maker_.Offer(code.id, request, kernel.signature.argument_bytes);
   try {
     code.static_shared_bytes = std::async(
-        std::launch::async, [this, request = GenerateRequest(kernel, shape, device_),
+        std::launch::async, [this, id = code.id, request = std::move(request),
                              signature = proto::ToProto(kernel.signature), deliver = std::move(deliver)]() mutable {
           // A future keeps its function, which should not keep the socket.
-          return Generate(std::move(request), v1::Signature(std::move(signature)), std::exchange(deliver, nullptr));
+          return Generate(id, std::move(request), v1::Signature(std::move(signature)), std::exchange(deliver, nullptr));
         });
   } catch (const std::system_error& error) {
     Release(code.id);
@@ -82,8 +84,10 @@ absl::StatusOr<ModuleLoader::Code> ModuleLoader::LoadVariant(const KernelRecord&
   return variants.emplace(std::move(key), code).first->second;
 }
 
-absl::StatusOr<std::uint32_t> ModuleLoader::Generate(CompileRequest request, const v1::Signature& signature,
-                                                     const OperationSink::Delivery& deliver) const {
+absl::StatusOr<std::uint32_t> ModuleLoader::Generate(ExecutorHandle id, CompileRequest request,
+                                                     const v1::Signature& signature,
+                                                     const OperationSink::Delivery& deliver) {
+  const bool checked = request.job.generate().check();
   const absl::StatusOr<CompileCache::Result> compiled = compile_(std::move(request));
   absl::Status status = compiled.status();
   if (status.ok()) {
@@ -97,6 +101,9 @@ absl::StatusOr<std::uint32_t> ModuleLoader::Generate(CompileRequest request, con
   if (status.ok()) {
     *load.mutable_signature() = signature;
     *load.mutable_code() = (*compiled)->code();
+    // The checker must see every access, and a Vulkan driver rounds a shader's floats as it likes.
+    load.set_specializable(!checked && !(device_.kind == DeviceKind::kVulkan && load.code().native()));
+    variant_maker_.NoteCompileTime(id, (*compiled)->seconds());
   }
   status.Update(deliver(load));
   HYB_RETURN_IF_ERROR(status);
@@ -104,6 +111,7 @@ absl::StatusOr<std::uint32_t> ModuleLoader::Generate(CompileRequest request, con
 }
 
 void ModuleLoader::Release(ExecutorHandle code) {
+  variant_maker_.Withdraw(code);
   worker::Operation operation;
   operation.mutable_release()->set_kernel(Wire(code));
   sink_.Post(operation);

@@ -11,6 +11,7 @@
 #include "daemon/server/commands/device_memory.h"
 #include "daemon/server/commands/launch_shape.h"
 #include "daemon/server/commands/module_table.h"
+#include "daemon/server/commands/variant_maker.h"
 
 namespace hyb::server {
 
@@ -42,6 +43,8 @@ class ModuleLoader {
   absl::StatusOr<BufferPointer> LoadVariable(std::uint64_t module, const std::string& name);
   void Unload(std::uint64_t module);
 
+  VariantMaker& variant_maker() { return variant_maker_; }
+
  private:
   using VariantKey = std::tuple<const KernelRecord*, Shape, std::map<std::uint32_t, std::uint64_t>>;
   using Variables = std::map<std::string, BufferPointer>;
@@ -52,8 +55,8 @@ class ModuleLoader {
   };
 
   absl::StatusOr<Code> LoadVariant(const KernelRecord& kernel, const CheckedShape& shape);
-  absl::StatusOr<std::uint32_t> Generate(CompileRequest request, const v1::Signature& signature,
-                                         const OperationSink::Delivery& deliver) const;
+  absl::StatusOr<std::uint32_t> Generate(ExecutorHandle id, CompileRequest request, const v1::Signature& signature,
+                                         const OperationSink::Delivery& deliver);
   void Release(ExecutorHandle code);
   absl::Status Initialize(const Variable& variable, const Variables& buffers);
 
@@ -62,6 +65,7 @@ class ModuleLoader {
   ModuleTable& modules_;
   DeviceMemory& memory_;
   const CompileFunction compile_;
+  VariantMaker variant_maker_{compile_, sink_.account().status()};
   std::map<std::uint64_t, Loaded> loaded_;
   ExecutorHandles code_ids_;
   std::deque<Code> under_way_;  // Each has a thread, which its last copy waits for.

@@ -48,17 +48,21 @@ absl::StatusOr<CompileCache::Result> CompilerPool::FindOrRun(Tenant& tenant, Usa
                                                              const proto::Channel::Patience& patience) {
   const std::string key = CompileCache::KeyOf(tenant.name(), Serialize(request.job));
   std::unique_lock lock(mutex_);
-  std::set<std::string>& running = running_[&tenant];
+  std::map<std::string, bool>& running = running_[&tenant];
+  const bool awaited = request.need == Need::kAwaited;
+  const std::size_t most = awaited ? jobs_per_tenant_ : DivideRoundingUp(jobs_per_tenant_, 4);
   while (true) {
     if (CompileCache::Result cached = cache_.Find(key)) {
       ++usage.memory_hits;
       return cached;
     }
-    if (!running.contains(key) && running.size() < jobs_per_tenant_) break;
+    const auto alike = std::ranges::count_if(running, [&](const auto& job) { return job.second == awaited; });
+    if (!running.contains(key) && std::cmp_less(alike, most)) break;
+    if (!awaited) return Unavailable("the tenant's compilers are busy");
     job_ended_.wait_for(lock, std::chrono::milliseconds(200));
     HYB_RETURN_IF_ERROR(patience());
   }
-  running.insert(key);
+  running.emplace(key, awaited);
   lock.unlock();
 
   absl::StatusOr<CompileCache::Result> result = ReadOrRun(tenant, usage, key, request, patience);
@@ -80,12 +84,15 @@ absl::StatusOr<CompileCache::Result> CompilerPool::ReadOrRun(Tenant& tenant, Usa
       return CompileCache::Result(std::move(result));
     }
   }
+  if (request.need == Need::kIfCached) return Unavailable("it has not been compiled");
+  if (request.need == Need::kAhead && !tenant.MayCompileAhead()) return Unavailable("the quota has no time to spare");
   HYB_RETURN_IF_ERROR(tenant.CheckCompileQuota());
   const auto start = std::chrono::steady_clock::now();
   absl::StatusOr<CompileCache::Result> result = Run(request, patience);
   const auto time = std::chrono::steady_clock::now() - start;
   tenant.ChargeCompileTime(time);
   ++usage.cache_misses;
+  if (request.job.generate().has_facts()) ++usage.specializations;
   usage.compile_time += std::chrono::duration<double>(time).count();
   if (absl::IsInternal(result.status())) {
     ++usage.compiler_crashes;
@@ -97,6 +104,7 @@ absl::StatusOr<CompileCache::Result> CompilerPool::ReadOrRun(Tenant& tenant, Usa
 
 absl::StatusOr<CompileCache::Result> CompilerPool::Run(CompileRequest& request,
                                                        const proto::Channel::Patience& patience) {
+  const auto start = std::chrono::steady_clock::now();
   HYB_ASSIGN_OR_RETURN(const std::unique_ptr<WorkerProcess> compiler, spawner_.Spawn());
   auto result = std::make_shared<worker::CompileResult>();
   if (request.analysis) *request.job.mutable_generate()->mutable_analysis() = request.analysis->analysis();
@@ -108,6 +116,7 @@ absl::StatusOr<CompileCache::Result> CompilerPool::Run(CompileRequest& request,
   if (absl::IsUnavailable(status)) return Internal("the compiler crashed: it {}", compiler->DescribeEnd());
   HYB_RETURN_IF_ERROR(status);
   result->set_analysis_digest(result->has_analysis() ? Digest(Serialize(result->analysis())) : "");
+  result->set_seconds(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   return CompileCache::Result(std::move(result));
 }
 

@@ -4,7 +4,6 @@
 #include <condition_variable>
 #include <map>
 #include <mutex>
-#include <set>
 
 #include "daemon/server/compiles/compile_request.h"
 #include "daemon/server/compiles/disk_cache.h"
@@ -15,6 +14,7 @@
 namespace hyb::server {
 
 // Each tenant runs as many jobs at once as there are cores, so none waits behind another's. Equal jobs run once.
+// Beside those, it runs a quarter as many that nobody waits for.
 class CompilerPool {
  public:
   CompilerPool(Spawner& spawner, const Limits& limits, const CacheConfig& cache, const std::filesystem::path& worker);
@@ -37,7 +37,8 @@ class CompilerPool {
   const DiskCache disk_cache_;
   std::mutex mutex_;
   std::condition_variable job_ended_;
-  std::map<const Tenant*, std::set<std::string>> running_;  // Cache keys.
+  // By their cache keys: whether they are awaited.
+  std::map<const Tenant*, std::map<std::string, bool>> running_;
 };
 
 }  // namespace hyb::server

@@ -19,6 +19,7 @@ namespace hyb::server {
 struct Runtime {
   Runtime(const Config& config, const std::filesystem::path& worker)
       : limits(config.limits),
+        specializing(config.specializing),
         compiler_spawner(worker, config.is_private ? "cold-compiler" : "compiler"),
         executor_spawner(worker, "executor"),
         compilers(compiler_spawner, limits, config.cache, worker),
@@ -28,6 +29,7 @@ struct Runtime {
         supervisor(limits.launch_time) {}
 
   const Limits limits;
+  const proto::Specializing specializing;
   HostMemory host_memory;
   Drain drain;
   TicketDesk tickets;

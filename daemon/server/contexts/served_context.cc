@@ -19,7 +19,7 @@ constexpr auto kReleaseWait = std::chrono::seconds(2);
 
 absl::StatusOr<std::shared_ptr<ServedContext>> ServedContext::Open(Runtime& runtime,
                                                                    const std::shared_ptr<Tenant>& tenant,
-                                                                   std::string_view device, bool traced) {
+                                                                   std::string_view device, ContextOptions options) {
   const auto hold = runtime.drain.Hold();
   HYB_RETURN_IF_ERROR(runtime.drain.Admit());
   HYB_ASSIGN_OR_RETURN(const DeviceAddress address, runtime.devices.Resolve(device));
@@ -27,8 +27,10 @@ absl::StatusOr<std::shared_ptr<ServedContext>> ServedContext::Open(Runtime& runt
   SessionLink::Parts parts{.outbox = outbox,
                            .answer_time = runtime.limits.compile_time,
                            .on_failure = [&runtime, address] { runtime.health.Suspect(address); }};
-  if (traced) parts.trace = std::make_shared<Trace>(address.id());
+  if (options.traced) parts.trace = std::make_shared<Trace>(address.id());
   HYB_ASSIGN_OR_RETURN(parts.account, Account::Open(tenant, address.id()));
+  const bool at_once = options.specializes_at_once && runtime.specializing != proto::Specializing::kNever;
+  parts.account->status().specializing = at_once ? proto::Specializing::kAlways : runtime.specializing;
   absl::StatusOr<std::shared_ptr<Executor>> executor = runtime.executors.Acquire(*tenant, address);
   if (!executor.ok()) parts.on_failure();
   HYB_ASSIGN_OR_RETURN(parts.executor, std::move(executor));
@@ -48,9 +50,16 @@ ServedContext::ServedContext(Runtime& runtime, std::shared_ptr<SessionLink> sess
       session_(std::move(session)),
       outbox_(std::move(outbox)),
       modules_(device().kind, runtime.limits),
-      translator_(*session_, device(), runtime.limits, modules_, Compiler(nullptr)) {}
+      translator_(*session_, device(), runtime.limits, modules_, Compiler(nullptr)) {
+  session_->OnWant([this](const worker::Report::Want& want) {
+    translator_.loader().variant_maker().Take(want, [this](const worker::Load& load) { session_->AnswerWant(load); });
+  });
+}
 
-ServedContext::~ServedContext() { Abandon(Cancelled("the context was closed")); }
+ServedContext::~ServedContext() {
+  Abandon(Cancelled("the context was closed"));
+  session_->OnWant(nullptr);
+}
 
 void ServedContext::Abandon(const absl::Status& reason) {
   session_->Close(reason);
@@ -72,7 +81,9 @@ CompileFunction ServedContext::Compiler(proto::Channel::Patience patience) {
           HYB_RETURN_IF_ERROR(end());
           return patience ? patience() : absl::OkStatus();
         });
-    if (Trace* const trace = session_->trace()) trace->AddCompile(name, start);
+    if (Trace* const trace = session_->trace(); trace != nullptr && !absl::IsUnavailable(result.status())) {
+      trace->AddCompile(name, start);
+    }
     return result;
   };
 }

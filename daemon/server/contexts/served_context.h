@@ -10,11 +10,16 @@
 
 namespace hyb::server {
 
+struct ContextOptions {
+  bool traced = false;
+  bool specializes_at_once = false;
+};
+
 // Thread-safe. Destroying it frees all that it owns.
 class ServedContext {
  public:
   static absl::StatusOr<std::shared_ptr<ServedContext>> Open(Runtime& runtime, const std::shared_ptr<Tenant>& tenant,
-                                                             std::string_view device, bool traced = false);
+                                                             std::string_view device, ContextOptions options = {});
   ~ServedContext();
 
   const DeviceInfo& device() const { return session_->executor().device(); }

@@ -21,7 +21,7 @@ constexpr std::size_t kFlushBytes = 32 << 10;
 
 }  // namespace
 
-SessionLink::SessionLink(Supervisor& supervisor, Parts parts, Descriptor socket, SocketWatch watch)
+SessionLink::SessionLink(Supervisor& supervisor, Parts parts, Executor::Sockets sockets, SocketWatch watch)
     : supervisor_(supervisor),
       executor_(std::move(parts.executor)),
       account_(std::move(parts.account)),
@@ -29,17 +29,18 @@ SessionLink::SessionLink(Supervisor& supervisor, Parts parts, Descriptor socket,
       answer_time_(parts.answer_time),
       on_failure_(std::move(parts.on_failure)),
       trace_(std::move(parts.trace)),
-      channel_(std::move(socket)),
+      channel_(std::move(sockets.commands)),
+      variants_(std::move(sockets.variants)),
       watch_(std::move(watch)) {
   account_->status().traced = trace_ ? 1 : 0;
   account_->status().unwatched = 1;
 }
 
 absl::StatusOr<std::shared_ptr<SessionLink>> SessionLink::Open(Supervisor& supervisor, Parts parts) {
-  HYB_ASSIGN_OR_RETURN(Descriptor socket, parts.executor->AddSession(parts.account->TakeStatusFile()));
-  HYB_ASSIGN_OR_RETURN(SocketWatch watch, SocketWatch::Create(socket.get()));
+  HYB_ASSIGN_OR_RETURN(Executor::Sockets sockets, parts.executor->AddSession(parts.account->TakeStatusFile()));
+  HYB_ASSIGN_OR_RETURN(SocketWatch watch, SocketWatch::Create(sockets.commands.get()));
   std::shared_ptr<SessionLink> session(
-      new SessionLink(supervisor, std::move(parts), std::move(socket), std::move(watch)));
+      new SessionLink(supervisor, std::move(parts), std::move(sockets), std::move(watch)));
   supervisor.Add(session);
   std::thread([session] { session->Finish(session->Pump()); }).detach();
   return session;
@@ -149,6 +150,11 @@ absl::Status SessionLink::Deliver(std::uint64_t kernel, const worker::Load& load
   return proto::FromProto(answer);
 }
 
+void SessionLink::OnWant(std::function<void(const worker::Report::Want&)> take) {
+  const std::lock_guard lock(want_mutex_);
+  take_want_ = std::move(take);
+}
+
 std::string SessionLink::NameOf(std::uint64_t kernel) const {
   const std::lock_guard lock(mutex_);
   const auto found = kernels_.find(kernel);
@@ -168,6 +174,7 @@ void SessionLink::SetEnd(const absl::Status& reason, std::uint64_t command) {
   end_ = reason;
   failed_command_ = command;
   account_->status().ended = 1;
+  variants_.Shutdown();
   changed_.notify_all();
 }
 
@@ -230,6 +237,9 @@ absl::Status SessionLink::TakeReport() {
     if (trace_) trace_->Add(report.span());
   } else if (report.has_working()) {
     supervisor_.NoteWork();
+  } else if (report.has_want()) {
+    const std::lock_guard lock(want_mutex_);
+    if (take_want_) take_want_(report.want());
   } else if (report.has_download()) {
     PassOn(report.download());
   } else {

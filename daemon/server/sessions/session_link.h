@@ -44,6 +44,11 @@ class SessionLink final : public OperationSink {
   // As Flush, where the client awaits a reply. If the last one came quickly, this thread polls for it and passes it on.
   void FlushAndListen();
 
+  // Until it is replaced, the session's thread calls `take` for each specialised variant that the executor asks for.
+  void OnWant(std::function<void(const worker::Report::Want&)> take);
+  // For any thread.
+  void AnswerWant(const worker::Load& load) { variants_.Send(load).IgnoreError(); }
+
   Account& account() const override { return *account_; }
   Executor& executor() const { return *executor_; }
   Trace* trace() const { return trace_.get(); }
@@ -70,7 +75,7 @@ class SessionLink final : public OperationSink {
   absl::Status end() const;
 
  private:
-  SessionLink(Supervisor& supervisor, Parts parts, Descriptor socket, SocketWatch watch);
+  SessionLink(Supervisor& supervisor, Parts parts, Executor::Sockets sockets, SocketWatch watch);
 
   void Append(const worker::Operation& operation);
   void Send(std::span<const int> descriptors);
@@ -96,6 +101,10 @@ class SessionLink final : public OperationSink {
   proto::Channel channel_;
   std::string unsent_;  // A worker::Operations, serialised.
   std::atomic<std::uint64_t> flushes_ = 0;
+
+  proto::Channel variants_;
+  std::mutex want_mutex_;
+  std::function<void(const worker::Report::Want&)> take_want_;
 
   const SocketWatch watch_;
   std::mutex reader_mutex_;

@@ -30,7 +30,8 @@ std::string Trace::NameOf(const CompileRequest& request) {
     return "parse " + (path.empty() ? "source" : path);
   }
   const auto entry = static_cast<int>(request.job.generate().entry());
-  return "generate " + request.analysis->analysis().entries(entry).signature().name();
+  return (request.job.generate().has_facts() ? "specialise " : "generate ") +
+         request.analysis->analysis().entries(entry).signature().name();
 }
 
 void Trace::AddCompile(const std::string& name, Clock::time_point start) {

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "proto/session_status.h"
+
 namespace hyb::server {
 
 // 0 is no quota.
@@ -81,6 +83,7 @@ struct Config {
   bool allow_socket_group = false;
   bool allow_weak_sandbox = false;
   bool is_private = false;  // To the client that started it, so it prepares nothing for others.
+  proto::Specializing specializing = proto::Specializing::kWhenEarned;
   Limits limits;
   CacheConfig cache;
   DrainConfig drain;

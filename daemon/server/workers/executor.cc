@@ -7,10 +7,12 @@
 
 namespace hyb::server {
 
-absl::StatusOr<Descriptor> Executor::AddSession(const Descriptor& status) {
-  HYB_ASSIGN_OR_RETURN(auto ends, proto::SocketPair());
-  HYB_RETURN_IF_ERROR(process_->channel().Send(worker::AddSession(), std::array{ends.second.get(), status.get()}));
-  return std::move(ends.first);
+absl::StatusOr<Executor::Sockets> Executor::AddSession(const Descriptor& status) {
+  HYB_ASSIGN_OR_RETURN(auto commands, proto::SocketPair());
+  HYB_ASSIGN_OR_RETURN(auto variants, proto::SocketPair());
+  HYB_RETURN_IF_ERROR(process_->channel().Send(worker::AddSession(),
+                                               std::array{commands.second.get(), status.get(), variants.second.get()}));
+  return Sockets{std::move(commands.first), std::move(variants.first)};
 }
 
 void Executor::Kill() {

@@ -21,8 +21,12 @@ class Executor {
   bool usable() const { return !killed_ && process_->alive(); }
   bool killed() const { return killed_; }
 
-  // The socket of a new session.
-  absl::StatusOr<Descriptor> AddSession(const Descriptor& status);
+  struct Sockets {
+    Descriptor commands;
+    Descriptor variants;
+  };
+
+  absl::StatusOr<Sockets> AddSession(const Descriptor& status);
 
   // The only way to stop a kernel.
   void Kill();

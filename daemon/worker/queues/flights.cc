@@ -81,7 +81,7 @@ void Flights::PopBack() {
 
 void Flights::PopBefore(std::uint64_t tick, std::vector<Flight>& landed) {
   const std::lock_guard lock(mutex_);
-  for (; !list_.empty() && list_.front().tick < tick; list_.pop_front()) landed.push_back(list_.front());
+  for (; !list_.empty() && list_.front().tick < tick; list_.pop_front()) landed.push_back(std::move(list_.front()));
   Publish();
 }
 

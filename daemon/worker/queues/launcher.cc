@@ -53,6 +53,7 @@ absl::Status BakeStep(backends::Queue& queue, const Program& program, std::uint3
   }
   const auto& launch = std::get<Launch>(action);
   backends::Dispatch dispatch = DispatchOf(launch, launch.grid);
+  if (program.variants[index]) dispatch.kernel = program.variants[index].get();
   dispatch.tick = index;
   if (launch.kernel->reports) {
     dispatch.report = program.faults.buffer.get();
@@ -161,9 +162,12 @@ absl::Status Launcher::Run(const Launch& launch, const Task& task, bool timed) {
   if (!whole) timeline_.Settle();
   backends::Dispatch dispatch = DispatchOf(launch, grid);
   dispatch.timed = timed;
+  const float pace = kernel.pace.load(std::memory_order_relaxed);
+  const float seconds = pace == kStrangersPace ? 0 : pace * UnitsOf(grid);
   Flight flight{.command = task.origin.command,
                 .arrival = task.arrival,
                 .kernel = &kernel,
+                .variant = session_.specializer.Choose(kernel.variants, dispatch, whole, seconds),
                 .time_limit_ms = launch.time_limit_ms,
                 .pace = &kernel.pace,
                 .units = UnitsOf(grid)};
@@ -171,7 +175,16 @@ absl::Status Launcher::Run(const Launch& launch, const Task& task, bool timed) {
   dispatch.tick = timeline_.Begin(flight);
   if (session_.ended()) return absl::OkStatus();
   session_.status.launches.fetch_add(1, std::memory_order_relaxed);
-  absl::Status status = whole ? timeline_.queue().Run(dispatch) : RunInSlices(dispatch, kernel, flight.command);
+  const auto run = [&](backends::Kernel& code) {
+    dispatch.kernel = &code;
+    return whole ? timeline_.queue().Run(dispatch) : RunInSlices(dispatch, kernel, flight.command);
+  };
+  // A variant may take more registers or memory, and so be refused a launch that the general code is not.
+  if (flight.variant && run(*flight.variant).ok()) {
+    session_.status.specialized_launches.fetch_add(1, std::memory_order_relaxed);
+    return absl::OkStatus();
+  }
+  absl::Status status = run(*kernel.code);
   if (!status.ok()) timeline_.Withdraw();
   return status;
 }
@@ -208,7 +221,28 @@ void Launcher::WaitForTurn() {
   status_.parked = 0;
 }
 
+// A baked graph is timed only as a whole, so its launches share that time as they were `expected` to. Gives the number
+// of those that have a variant.
+std::uint64_t Launcher::ChooseVariants(Program& program, float expected) {
+  program.variants.resize(program.steps.size());
+  std::uint64_t chosen = 0;
+  for (std::size_t index = 0; index < program.steps.size(); ++index) {
+    const auto* const launch = std::get_if<Launch>(&program.steps[index].action);
+    if (launch == nullptr) continue;
+    const float share = launch->kernel->pace.load(std::memory_order_relaxed) * UnitsOf(launch->grid) / expected;
+    KernelCode variant = session_.specializer.Choose(launch->kernel->variants, DispatchOf(*launch, launch->grid),
+                                                     /*whole=*/true, program.baked ? share * program.pace : 0);
+    chosen += variant ? 1 : 0;
+    if (variant == program.variants[index]) continue;
+    if (program.baked) timeline_.Settle();
+    program.baked.reset();
+    program.variants[index] = std::move(variant);
+  }
+  return chosen;
+}
+
 absl::Status Launcher::Bake(Program& program) {
+  program.launches = 0;
   if (!std::ranges::all_of(program.steps, CanBeBaked)) return Unimplemented("a step cannot be part of a graph");
   for (const Step& step : program.steps) {
     const auto* const launch = std::get_if<Launch>(&step.action);
@@ -246,6 +280,7 @@ absl::StatusOr<bool> Launcher::RunBaked(Program& program, const Task& task) {
     program.pace = was_slow || seconds > longest ? 0 : seconds;
     if (program.pace == 0) return false;
   }
+  const std::uint64_t specialized = ChooseVariants(program, seconds);
   if (!program.baked) {
     program.bakes = Bake(program).ok();
     if (!program.bakes) return false;
@@ -258,6 +293,7 @@ absl::StatusOr<bool> Launcher::RunBaked(Program& program, const Task& task) {
                                                .units = 1});
   if (session_.ended()) return true;
   session_.status.launches.fetch_add(program.launches, std::memory_order_relaxed);
+  session_.status.specialized_launches.fetch_add(specialized, std::memory_order_relaxed);
   absl::Status status = timeline_.queue().Replay(*program.baked, tick);
   if (status.ok()) return true;
   timeline_.Withdraw();

@@ -27,6 +27,7 @@ class Launcher {
   float UnitsOf(const Shape& grid) const;
   absl::Status RunInSlices(backends::Dispatch& dispatch, LoadedKernel& kernel, std::uint64_t command);
   void WaitForTurn();
+  std::uint64_t ChooseVariants(Program& program, float expected);
   absl::Status Bake(Program& program);
 
   SessionShared& session_;

@@ -8,6 +8,7 @@
 #include "base/ring/layout.h"
 #include "daemon/worker/queues/backlog.h"
 #include "daemon/worker/queues/report_pool.h"
+#include "daemon/worker/variants/specializer.h"
 #include "proto/channel.h"
 #include "proto/session_status.h"
 
@@ -23,6 +24,7 @@ struct SessionShared {
   proto::SessionMemory* memory;  // Null where there is only the status.
   // Hands the ring's new entries to their queues, unless another thread is at that.
   std::function<void()> poll_ring;
+  Specializer specializer;
 
   std::atomic<ring::Memory*> ring = nullptr;
   Backlog backlog;

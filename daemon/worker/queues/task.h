@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "backends/backend.h"
+#include "daemon/worker/variants/specializer.h"
 
 namespace hyb::worker {
 
@@ -19,13 +20,16 @@ using Clock = std::chrono::steady_clock;
 
 // The seconds that a unit of some work has lately taken.
 using Pace = std::atomic<float>;
+// A kernel that has not run yet is taken to be slow.
+inline constexpr float kStrangersPace = 0.005F;
 
 struct LoadedKernel {
   std::uint64_t handle = 0;
   std::string name;
-  std::atomic_flag settled;  // Until then, the next six belong to the thread that loads it.
+  std::atomic_flag settled;  // Until then, the next seven belong to the thread that loads it.
   absl::Status problem;      // The refusal of its launches.
   std::unique_ptr<backends::Kernel> code;
+  std::shared_ptr<KernelVariants> variants;  // Null if it can have none.
   std::uint32_t static_shared_bytes = 0;
   bool reports = false;
   bool prints = false;
@@ -34,7 +38,7 @@ struct LoadedKernel {
   std::atomic<std::uint64_t> slice_blocks = 0;
   // The same for the longer slices of a Vulkan device that is not shared.
   std::atomic<std::uint64_t> watchdog_blocks = 0;
-  Pace pace = 0.005F;  // Of as many blocks as fill the device. A stranger is taken to be slow.
+  Pace pace = kStrangersPace;  // Of as many blocks as fill the device.
 };
 
 class Event {
@@ -145,7 +149,8 @@ struct Program {
   bool verified = false;  // All its launches have code that they can run.
   bool bakes = true;      // As far as is known.
   std::uint64_t launches = 0;
-  backends::MappedBuffer faults;  // A report's header for each step, if any needs one.
+  backends::MappedBuffer faults;     // A report's header for each step, if any needs one.
+  std::vector<KernelCode> variants;  // For each step, the one that has been baked.
   std::unique_ptr<backends::Graph> baked;
   Pace pace = 0;
 };

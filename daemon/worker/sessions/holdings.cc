@@ -57,13 +57,12 @@ absl::StatusOr<std::uint64_t> Holdings::Locate(std::uint64_t buffer) {
                          session_.device.info().id());
   }
   found.located = true;
-  located_[found.memory->address()] = found.memory->size();
+  session_.specializer.located().Add(found.memory->address(), found.memory->size());
   return found.memory->address();
 }
 
 bool Holdings::IsLocated(std::uint64_t address) const {
-  const auto after = located_.upper_bound(address);
-  return after != located_.begin() && address - std::prev(after)->first <= std::prev(after)->second;
+  return session_.specializer.located().Around(address).has_value();
 }
 
 absl::Status Holdings::EnsureSetupQueue() {
@@ -124,7 +123,7 @@ void Holdings::NameBuffer(const Operation::Name& name) {
 
 Holdings::Buffer Holdings::ReleaseBuffer(std::uint64_t buffer) {
   Buffer released = std::move(buffers_.extract(buffer).mapped());
-  if (released.located) located_.erase(released.memory->address());
+  if (released.located) session_.specializer.located().Remove(released.memory->address());
   return released;
 }
 

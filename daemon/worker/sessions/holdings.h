@@ -1,7 +1,6 @@
 // A session's buffers, kernels and events, by their handles.
 #pragma once
 
-#include <map>
 #include <memory>
 #include <unordered_map>
 
@@ -57,7 +56,6 @@ class Holdings {
   SessionShared& session_;
   std::unordered_map<std::uint64_t, Buffer> buffers_;
   std::unordered_map<std::uint64_t, std::uint64_t> names_;
-  std::map<std::uint64_t, std::uint64_t> located_;  // The sizes, by address.
   std::unordered_map<std::uint64_t, std::shared_ptr<LoadedKernel>> kernels_;
   std::unordered_map<std::uint64_t, std::shared_ptr<Event>> events_;
   std::unique_ptr<backends::Queue> setup_queue_;

@@ -18,6 +18,8 @@ absl::Status LoadFrom(proto::Channel& channel, backends::Device& device, LoadedK
   HYB_ASSIGN_OR_RETURN(const Signature signature, proto::FromProto(load.signature()));
   hyb::DeviceCode code = proto::FromProto(load.code());
   HYB_ASSIGN_OR_RETURN(kernel.code, device.Load(signature, code));
+  if (load.specializable())
+    kernel.variants = std::make_shared<KernelVariants>(kernel.handle, signature, device.info().kind);
   kernel.static_shared_bytes = code.static_shared_bytes;
   kernel.reports = code.reports;
   kernel.prints = code.prints;

@@ -15,9 +15,16 @@ namespace {
 // stream's next command finds all earlier entries written, and they are taken first.
 class SessionHost {
  public:
-  SessionHost(backends::Device& device, Lookout* lookout, Descriptor socket, proto::SessionStatus& status,
+  SessionHost(backends::Device& device, Lookout* lookout, SessionSockets sockets, proto::SessionStatus& status,
               proto::SessionMemory* memory)
-      : channel_(std::move(socket)), shared_{device, lookout, channel_, status, memory, [this] { PollRing(); }} {}
+      : channel_(std::move(sockets.commands)),
+        shared_{device,
+                lookout,
+                channel_,
+                status,
+                memory,
+                [this] { PollRing(); },
+                Specializer(device, channel_, std::move(sockets.variants), status)} {}
 
   void Serve() {
     absl::StatusOr<std::unique_ptr<Crew>> crew = Crew::Create(channel_.descriptor(), [this] { return Read(); });
@@ -288,9 +295,9 @@ class SessionHost {
 
 }  // namespace
 
-void ServeSession(backends::Device& device, Lookout* lookout, Descriptor socket, proto::SessionStatus& status,
+void ServeSession(backends::Device& device, Lookout* lookout, SessionSockets sockets, proto::SessionStatus& status,
                   proto::SessionMemory* memory) {
-  SessionHost(device, lookout, std::move(socket), status, memory).Serve();
+  SessionHost(device, lookout, std::move(sockets), status, memory).Serve();
 }
 
 }  // namespace hyb::worker

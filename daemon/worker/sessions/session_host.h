@@ -8,9 +8,14 @@
 
 namespace hyb::worker {
 
+struct SessionSockets {
+  Descriptor commands;
+  Descriptor variants;
+};
+
 // Carries out the Operations that arrive on `socket`. Returns, with everything freed, when it closes. A device whose
 // commands end before their calls return needs no lookout.
-void ServeSession(backends::Device& device, Lookout* lookout, Descriptor socket, proto::SessionStatus& status,
+void ServeSession(backends::Device& device, Lookout* lookout, SessionSockets sockets, proto::SessionStatus& status,
                   proto::SessionMemory* memory);
 
 }  // namespace hyb::worker

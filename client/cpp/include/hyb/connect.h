@@ -30,6 +30,8 @@ struct ConnectOptions {
 
   // Times each compile, copy and launch, for Context::Trace. A queue then waits for each command in turn.
   bool trace = false;
+  // For benchmarks: each launch waits for a variant that is specialised for it, instead of earning one over time.
+  bool specialize_at_once = false;
 };
 
 }  // namespace hyb::inline client

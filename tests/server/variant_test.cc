@@ -1,0 +1,129 @@
+// When the server makes variants that are specialised for their launches.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "tests/harness/device_test.h"
+#include "tests/server/operating.h"
+
+namespace hyb::test {
+namespace {
+
+using ::testing::Each;
+using ::testing::HasSubstr;
+
+// Each launch adds `step` to every total, and takes its time over that.
+class Workload {
+ public:
+  explicit Workload(const Context& context)
+      : context_(context), totals_(context.Zeros<int>(kThreads)), kernel_(context.Compile(R"(
+          __global__ void f(int rounds, int step, int* totals) {
+            const int t = blockIdx.x * blockDim.x + threadIdx.x;
+            unsigned x = t + 1;
+            for (int i = 0; i < rounds; ++i) x ^= x << 13, x ^= x >> 17, x ^= x << 5;
+            totals[t] += x != 0 ? step : 0;
+          })")[""]) {}
+
+  void Run(int step) {
+    kernel_(kShape, kRounds, step, totals_);
+    Check(step);
+  }
+
+  Graph Record() const {
+    return context_.Record(
+        Steps().Launch(kernel_, kShape, kRounds, 1, totals_).Launch(kernel_, kShape, kRounds, 2, totals_));
+  }
+
+  void Check(int added) { EXPECT_THAT(totals_.Download(), Each(total_ += added)); }
+
+ private:
+  static constexpr int kThreads = 512;
+  static constexpr int kRounds = 5000;
+  static inline const LaunchOptions kShape = {.grid = {4}, .block = {kThreads / 4}};
+
+  Context context_;
+  Buffer<int> totals_;
+  Kernel kernel_;
+  int total_ = 0;
+};
+
+class Specializing : public ::testing::TestWithParam<std::string> {
+ protected:
+  static Daemon::Options With(const std::string& config = "", const std::string& mode = "auto") {
+    return {.config = fmt::format("{}\ncache.on_disk = false\n{}", kWithMetrics, config),
+            .environment = {"HYB_SPECIALIZE=" + mode}};
+  }
+
+  static double Count(const Daemon& daemon, const std::string& name) {
+    return Sample(daemon, fmt::format(R"(hyb_{}_total{{device="{}",tenant="anonymous"}})", name,
+                                      daemon.Connect(GetParam()).device().id));
+  }
+
+  static bool RunsSpecializedAfter(const Daemon& daemon, const std::function<void()>& launch) {
+    const double before = Count(daemon, "specialized_launches");
+    return Eventually([&] {
+      for (int round = 0; round < 50; ++round) launch();
+      return Count(daemon, "specialized_launches") > before;
+    });
+  }
+};
+
+TEST_P(Specializing, StartsGeneralAndTakesOverOnceItIsEarned) {
+  const Daemon daemon(With());
+  Workload work(daemon.Connect(GetParam()));
+  work.Run(1);
+  EXPECT_EQ(Count(daemon, "specializations"), 0);
+  EXPECT_TRUE(RunsSpecializedAfter(daemon, [&] { work.Run(1); }));
+
+  const double before = Count(daemon, "specialized_launches");
+  work.Run(1);
+  work.Run(2);
+  EXPECT_EQ(Count(daemon, "specialized_launches"), before + 1);
+
+  Workload again(daemon.Connect(GetParam()));
+  EXPECT_TRUE(RunsSpecializedAfter(daemon, [&] { again.Run(1); }));
+  EXPECT_EQ(Count(daemon, "specializations"), 1);
+}
+
+TEST_P(Specializing, LeavesOutAnArgumentThatKeepsChanging) {
+  const Daemon daemon(With());
+  Workload work(daemon.Connect(GetParam()));
+  int step = 0;
+  EXPECT_TRUE(RunsSpecializedAfter(daemon, [&] { work.Run(++step % 1000); }));
+  for (int round = 0; round < 200; ++round) work.Run(++step % 1000);
+  EXPECT_EQ(Count(daemon, "specializations"), 1);
+}
+
+TEST_P(Specializing, ReachesTheLaunchesOfAGraph) {
+  const Daemon daemon(With());
+  Workload work(daemon.Connect(GetParam()));
+  const Graph graph = work.Record();
+  const auto replay = [&] {
+    graph();
+    work.Check(3);
+  };
+  EXPECT_TRUE(Eventually([&] {
+    const double before = Count(daemon, "specialized_launches");
+    for (int round = 0; round < 50; ++round) replay();
+    return Count(daemon, "specialized_launches") == before + 100;
+  }));
+  EXPECT_EQ(Count(daemon, "specializations"), 2);
+}
+
+TEST_P(Specializing, CanBeSwitchedOff) {
+  const Daemon daemon(With("", "never"));
+  Workload(Connect({.server = daemon.address(), .device = GetParam(), .specialize_at_once = true})).Run(1);
+  EXPECT_EQ(Count(daemon, "launches"), 1);
+  EXPECT_EQ(Count(daemon, "specialized_launches"), 0);
+}
+
+HYB_ON_EVERY_DEVICE(Specializing);
+
+TEST(SpecializingMode, MustBeOneThatIsKnown) {
+  Daemon daemon({.environment = {"HYB_SPECIALIZE=yes"}});
+  EXPECT_TRUE(Eventually([&] { return daemon.status().has_value(); }));
+  EXPECT_THAT(daemon.log(), HasSubstr("HYB_SPECIALIZE must be auto, never or always, not 'yes'"));
+}
+
+}  // namespace
+}  // namespace hyb::test
