@@ -58,7 +58,8 @@ TEST(VariantTable, AsksABoundedNumberOfTimesWhateverTheLaunches) {
       if (launch % run == 0) words[random() % kFacts] = random() % values;
       requests += Launch(table, words) ? 1 : 0;
     }
-    EXPECT_LE(requests, VariantTable::kMaxVariants + kFacts) << seed;
+    // Each past a full table costs a fact, and the last knows none.
+    EXPECT_LE(requests, VariantTable::kMaxVariants + kFacts + 1) << seed;
     EXPECT_NE(table.Find(words), nullptr) << seed;
   }
 }

@@ -11,10 +11,13 @@ absl::Status Simplify(Unit& unit) {
 }
 
 absl::Status Optimize(Unit& unit) {
+  // Removing a partial redundancy leaves a phi where lanes meet again, and to a gang that is no longer a regular index.
+  const char* const numbering = unit.options.has_gangs ? "gvn<no-pre>" : "gvn";
   unit.optimizer.Run(unit.kernel,
-                     "sroa<modify-cfg>,gvn,sccp,instcombine<no-verify-fixpoint>,correlated-propagation,dse,"
-                     "loop-mssa(licm<allowspeculation>,loop-deletion),adce,simplifycfg,"
-                     "instcombine<no-verify-fixpoint>");
+                     fmt::format("sroa<modify-cfg>,{},sccp,instcombine<no-verify-fixpoint>,correlated-propagation,dse,"
+                                 "loop-mssa(licm<allowspeculation>,loop-deletion),adce,simplifycfg,"
+                                 "instcombine<no-verify-fixpoint>",
+                                 numbering));
   return absl::OkStatus();
 }
 
