@@ -12,33 +12,31 @@ namespace {
 using ::testing::Each;
 using ::testing::HasSubstr;
 
-// Each launch adds `step` to every total, and takes its time over that.
+// Each launch adds `step` to every total, and takes far longer over that if it does not know `one`.
 class Workload {
  public:
   explicit Workload(const Context& context)
       : context_(context), totals_(context.Zeros<int>(kThreads)), kernel_(context.Compile(R"(
-          __global__ void f(int rounds, int step, int* totals) {
+          __global__ void f(unsigned one, int step, int* totals) {
             const int t = blockIdx.x * blockDim.x + threadIdx.x;
             unsigned x = t + 1;
-            for (int i = 0; i < rounds; ++i) x ^= x << 13, x ^= x >> 17, x ^= x << 5;
+            for (int i = 0; i < 500; ++i) x = x / one * one;
             totals[t] += x != 0 ? step : 0;
           })")[""]) {}
 
   void Run(int step) {
-    kernel_(kShape, kRounds, step, totals_);
+    kernel_(kShape, 1, step, totals_);
     Check(step);
   }
 
   Graph Record() const {
-    return context_.Record(
-        Steps().Launch(kernel_, kShape, kRounds, 1, totals_).Launch(kernel_, kShape, kRounds, 2, totals_));
+    return context_.Record(Steps().Launch(kernel_, kShape, 1, 1, totals_).Launch(kernel_, kShape, 1, 2, totals_));
   }
 
   void Check(int added) { EXPECT_THAT(totals_.Download(), Each(total_ += added)); }
 
  private:
   static constexpr int kThreads = 512;
-  static constexpr int kRounds = 5000;
   static inline const LaunchOptions kShape = {.grid = {4}, .block = {kThreads / 4}};
 
   Context context_;
@@ -75,6 +73,7 @@ TEST_P(Specializing, StartsGeneralAndTakesOverOnceItIsEarned) {
   EXPECT_EQ(Count(daemon, "specializations"), 0);
   EXPECT_TRUE(RunsSpecializedAfter(daemon, [&] { work.Run(1); }));
 
+  for (int round = 0; round < 10; ++round) work.Run(1);  // Its trial.
   const double before = Count(daemon, "specialized_launches");
   work.Run(1);
   work.Run(2);

@@ -14,7 +14,7 @@ constexpr double kLong = 2 * VariantTable::kFirstRequestSeconds;
 bool Launch(VariantTable& table, const FactWords& words, double seconds = kLong) {
   if (table.Find(words)) return false;
   const std::optional<VariantTable::Request> request = table.Count(words, seconds, /*forced=*/false);
-  if (request) table.Add(*request, std::make_shared<backends::Kernel>());
+  if (request) table.Add(*request, std::make_shared<Specialized>(nullptr, /*on_trial=*/false));
   return request.has_value();
 }
 
@@ -40,7 +40,7 @@ TEST(VariantTable, KeepsAVariantForEachOfAFewShapesBesideACounter) {
 TEST(VariantTable, PrefersTheVariantThatKnowsMost) {
   VariantTable table(2);
   while (!Launch(table, {0, 7})) continue;
-  const KernelCode exact = table.Find({0, 7});
+  const SpecializedPointer exact = table.Find({0, 7});
   for (std::uint64_t step = 1; !Launch(table, {step, 7}); ++step) continue;
   EXPECT_EQ(table.Find({0, 7}), exact);
   EXPECT_THAT(table.Find({99, 7}), testing::AllOf(testing::NotNull(), testing::Ne(exact)));
@@ -76,6 +76,23 @@ TEST(VariantTable, AsksAgainLaterOrNever) {
   table.Fail(*table.Count({1}, kLong, /*forced=*/true));
   EXPECT_FALSE(table.Count({1}, 1000, /*forced=*/false));
   EXPECT_FALSE(table.Count({1}, 1000, /*forced=*/true));
+}
+
+// Gives how many of 100 launches ran it. Its first takes long, as a driver's may.
+int LaunchesOf(double seconds) {
+  Specialized variant(nullptr, /*on_trial=*/true);
+  int launches = 0;
+  for (int launch = 0; launch < 100; ++launch) {
+    const bool runs = variant.TakesTurn();
+    variant.NoteTime(runs, !runs ? 1 : launches++ == 0 ? 50 : seconds);
+  }
+  return launches;
+}
+
+TEST(Specialized, IsKeptOnlyIfItKeepsUp) {
+  EXPECT_EQ(LaunchesOf(0.5), 99);
+  EXPECT_EQ(LaunchesOf(1.05), 99);
+  EXPECT_EQ(LaunchesOf(1.5), Specialized::kRounds);
 }
 
 TEST(LocatedBuffers, AnAddressBetweenTwoBuffersBelongsToBoth) {

@@ -168,7 +168,6 @@ absl::StatusOr<DeviceCode> Generate(llvm::Module& module, const Signature& signa
   Libdevice libdevice(module.getContext());
   const hub::PrepareOptions options = {.device = device.id(),
                                        .fusion = {.widths = 16 + 32 + 64, .repeats_products = true},
-                                       .approximates = true,
                                        .schedules_threads = true,
                                        .keeps_math = [&](std::string_view name) { return libdevice.Has(name); }};
   HYB_ASSIGN_OR_RETURN(hub::Prepared prepared, hub::Prepare(module, options, run));

@@ -20,7 +20,8 @@ struct Flight {
   std::uint64_t command = 0;
   Clock::time_point arrival;
   const LoadedKernel* kernel = nullptr;
-  KernelCode variant;  // Its table may evict it meanwhile.
+  SpecializedPointer variant;  // Its table may evict it meanwhile.
+  bool runs_variant = false;
   std::uint64_t time_limit_ms = 0;
   const Program* graph = nullptr;  // In place of a kernel. With neither, it is a copy or a wait.
   const std::byte* report = nullptr;

@@ -53,7 +53,7 @@ absl::Status BakeStep(backends::Queue& queue, const Program& program, std::uint3
   }
   const auto& launch = std::get<Launch>(action);
   backends::Dispatch dispatch = DispatchOf(launch, launch.grid);
-  if (program.variants[index]) dispatch.kernel = program.variants[index].get();
+  if (program.variants[index]) dispatch.kernel = &program.variants[index]->code();
   dispatch.tick = index;
   if (launch.kernel->reports) {
     dispatch.report = program.faults.buffer.get();
@@ -162,8 +162,8 @@ absl::Status Launcher::Run(const Launch& launch, const Task& task, bool timed) {
   if (!whole) timeline_.Settle();
   backends::Dispatch dispatch = DispatchOf(launch, grid);
   dispatch.timed = timed;
-  const float pace = kernel.pace.load(std::memory_order_relaxed);
-  const float seconds = pace == kStrangersPace ? 0 : pace * UnitsOf(grid);
+  const float seconds =
+      kernel.variants ? kernel.variants->general_pace.load(std::memory_order_relaxed) * UnitsOf(grid) : 0;
   Flight flight{.command = task.origin.command,
                 .arrival = task.arrival,
                 .kernel = &kernel,
@@ -171,6 +171,7 @@ absl::Status Launcher::Run(const Launch& launch, const Task& task, bool timed) {
                 .time_limit_ms = launch.time_limit_ms,
                 .pace = &kernel.pace,
                 .units = UnitsOf(grid)};
+  flight.runs_variant = flight.variant && flight.variant->TakesTurn();
   if (kernel.reports) HYB_RETURN_IF_ERROR(GiveReport(kernel, flight, dispatch));
   dispatch.tick = timeline_.Begin(flight);
   if (session_.ended()) return absl::OkStatus();
@@ -180,7 +181,7 @@ absl::Status Launcher::Run(const Launch& launch, const Task& task, bool timed) {
     return whole ? timeline_.queue().Run(dispatch) : RunInSlices(dispatch, kernel, flight.command);
   };
   // A variant may take more registers or memory, and so be refused a launch that the general code is not.
-  if (flight.variant && run(*flight.variant).ok()) {
+  if (flight.runs_variant && run(flight.variant->code()).ok()) {
     session_.status.specialized_launches.fetch_add(1, std::memory_order_relaxed);
     return absl::OkStatus();
   }
@@ -221,8 +222,8 @@ void Launcher::WaitForTurn() {
   status_.parked = 0;
 }
 
-// A baked graph is timed only as a whole, so its launches share that time as they were `expected` to. Gives the number
-// of those that have a variant.
+// A baked graph is timed only as a whole, so its launches share that time as they were `expected` to, and no variant is
+// on trial there. Gives the number of those that have a variant.
 std::uint64_t Launcher::ChooseVariants(Program& program, float expected) {
   program.variants.resize(program.steps.size());
   std::uint64_t chosen = 0;
@@ -230,8 +231,10 @@ std::uint64_t Launcher::ChooseVariants(Program& program, float expected) {
     const auto* const launch = std::get_if<Launch>(&program.steps[index].action);
     if (launch == nullptr) continue;
     const float share = launch->kernel->pace.load(std::memory_order_relaxed) * UnitsOf(launch->grid) / expected;
-    KernelCode variant = session_.specializer.Choose(launch->kernel->variants, DispatchOf(*launch, launch->grid),
-                                                     /*whole=*/true, program.baked ? share * program.pace : 0);
+    SpecializedPointer variant =
+        session_.specializer.Choose(launch->kernel->variants, DispatchOf(*launch, launch->grid),
+                                    /*whole=*/true, program.baked ? share * program.pace : 0);
+    if (variant && variant->is_rejected()) variant.reset();
     chosen += variant ? 1 : 0;
     if (variant == program.variants[index]) continue;
     if (program.baked) timeline_.Settle();

@@ -20,8 +20,6 @@ using Clock = std::chrono::steady_clock;
 
 // The seconds that a unit of some work has lately taken.
 using Pace = std::atomic<float>;
-// A kernel that has not run yet is taken to be slow.
-inline constexpr float kStrangersPace = 0.005F;
 
 struct LoadedKernel {
   std::uint64_t handle = 0;
@@ -38,7 +36,7 @@ struct LoadedKernel {
   std::atomic<std::uint64_t> slice_blocks = 0;
   // The same for the longer slices of a Vulkan device that is not shared.
   std::atomic<std::uint64_t> watchdog_blocks = 0;
-  Pace pace = kStrangersPace;  // Of as many blocks as fill the device.
+  Pace pace = 0.005F;  // Of as many blocks as fill the device. A stranger is taken to be slow.
 };
 
 class Event {
@@ -149,8 +147,8 @@ struct Program {
   bool verified = false;  // All its launches have code that they can run.
   bool bakes = true;      // As far as is known.
   std::uint64_t launches = 0;
-  backends::MappedBuffer faults;     // A report's header for each step, if any needs one.
-  std::vector<KernelCode> variants;  // For each step, the one that has been baked.
+  backends::MappedBuffer faults;             // A report's header for each step, if any needs one.
+  std::vector<SpecializedPointer> variants;  // For each step, the one that has been baked.
   std::unique_ptr<backends::Graph> baked;
   Pace pace = 0;
 };

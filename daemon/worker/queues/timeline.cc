@@ -199,8 +199,12 @@ void Timeline::Land(std::span<const Flight> landed) {
   std::chrono::duration<double> waited(0);
   for (const Flight& flight : landed) {
     if (!flight.launches()) continue;
-    flight.pace->store(std::max(static_cast<float>(flight.seconds * scale) / flight.units, kLeastPace),
-                       std::memory_order_relaxed);
+    const float pace = std::max(static_cast<float>(flight.seconds * scale) / flight.units, kLeastPace);
+    flight.pace->store(pace, std::memory_order_relaxed);
+    if (flight.kernel != nullptr && flight.kernel->variants && !flight.runs_variant) {
+      flight.kernel->variants->general_pace.store(pace, std::memory_order_relaxed);
+    }
+    if (flight.variant) flight.variant->NoteTime(flight.runs_variant, flight.seconds * scale);
     waited += std::max(start - flight.arrival, Clock::duration::zero());
     Collect(flight, /*with_fault=*/true);
     Forget(flight);

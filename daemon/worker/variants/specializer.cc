@@ -18,14 +18,15 @@ struct Specializer::Order {
   std::shared_ptr<KernelVariants> kernel;
   VariantTable::Request request;
   std::uint32_t shared_bytes;
+  bool forced;
 };
 
 Specializer::Specializer(backends::Device& device, proto::Channel& session, Descriptor socket,
                          proto::SessionStatus& status)
     : session_(session), status_(status), line_(new Line{device, proto::Channel(std::move(socket))}) {}
 
-KernelCode Specializer::Choose(const std::shared_ptr<KernelVariants>& kernel, const backends::Dispatch& dispatch,
-                               bool whole, double seconds) {
+SpecializedPointer Specializer::Choose(const std::shared_ptr<KernelVariants>& kernel,
+                                       const backends::Dispatch& dispatch, bool whole, double seconds) {
   const proto::Specializing mode = status_.specializing.load(std::memory_order_relaxed);
   if (kernel == nullptr || mode == proto::Specializing::kNever) return nullptr;
   VariantTable& table = kernel->table;
@@ -34,7 +35,7 @@ KernelCode Specializer::Choose(const std::shared_ptr<KernelVariants>& kernel, co
   if (!counts && !table.has_variants()) return nullptr;
 
   const FactWords words = kernel->reader.Read(dispatch, whole, located_);
-  if (KernelCode code = table.Find(words); code != nullptr || !counts) return code;
+  if (SpecializedPointer code = table.Find(words); code != nullptr || !counts) return code;
   std::optional<VariantTable::Request> request = table.Count(words, seconds, forced);
   if (!request) return nullptr;
   if (forced) {
@@ -43,11 +44,11 @@ KernelCode Specializer::Choose(const std::shared_ptr<KernelVariants>& kernel, co
     return nullptr;
   }
   // The answer to the last request may have come only now.
-  if (KernelCode code = table.Find(words)) {
+  if (SpecializedPointer code = table.Find(words)) {
     line_->free.release();
     return code;
   }
-  Order order{kernel, *std::move(request), dispatch.dynamic_shared_bytes};
+  Order order{kernel, *std::move(request), dispatch.dynamic_shared_bytes, forced};
   if (forced) {
     Ask(order);
     Receive(*line_, order, [&] { return status_.ended != 0 ? Cancelled("the context has ended") : absl::OkStatus(); });
@@ -74,17 +75,17 @@ void Specializer::Ask(const Order& order) {
 }
 
 void Specializer::Receive(Line& line, const Order& order, const proto::Channel::Patience& patience) {
-  const auto load = [&]() -> absl::StatusOr<KernelCode> {
+  const auto load = [&]() -> absl::StatusOr<SpecializedPointer> {
     Load answer;
     HYB_RETURN_IF_ERROR(line.channel.Receive(answer, {.patience = patience}));
     HYB_RETURN_IF_ERROR(proto::FromProto(answer.error()));
-    HYB_ASSIGN_OR_RETURN(const KernelCode code,
+    HYB_ASSIGN_OR_RETURN(std::unique_ptr<backends::Kernel> code,
                          line.device.Load(order.kernel->signature, proto::FromProto(answer.code())));
     HYB_RETURN_IF_ERROR(code->WarmUp(order.shared_bytes));
-    return code;
+    return std::make_shared<Specialized>(std::move(code), /*on_trial=*/!order.forced);
   };
   VariantTable& table = order.kernel->table;
-  if (absl::StatusOr<KernelCode> code = load(); code.ok()) {
+  if (absl::StatusOr<SpecializedPointer> code = load(); code.ok()) {
     table.Add(order.request, *std::move(code));
   } else if (absl::IsUnavailable(code.status())) {
     table.Postpone(order.request);

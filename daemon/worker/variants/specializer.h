@@ -19,6 +19,7 @@ struct KernelVariants {
   const Signature signature;
   const FactReader reader;
   VariantTable table;
+  std::atomic<float> general_pace = 0;  // As LoadedKernel::pace, of the general variant alone.
 };
 
 // Thread-safe. One request is under way at a time.
@@ -30,8 +31,8 @@ class Specializer {
   LocatedBuffers& located() { return located_; }
 
   // Null for the general variant. `seconds` is what the launch is expected to take, or 0 if that is unknown.
-  KernelCode Choose(const std::shared_ptr<KernelVariants>& kernel, const backends::Dispatch& dispatch, bool whole,
-                    double seconds);
+  SpecializedPointer Choose(const std::shared_ptr<KernelVariants>& kernel, const backends::Dispatch& dispatch,
+                            bool whole, double seconds);
 
  private:
   // It outlives the session while a thread waits for an answer.

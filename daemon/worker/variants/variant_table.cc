@@ -15,7 +15,7 @@ bool VariantTable::Pattern::Matches(const FactWords& launch) const {
 
 VariantTable::VariantTable(std::size_t facts) : kept_(FactSet().set() >> (kMaxFacts - facts)), values_(facts) {}
 
-KernelCode VariantTable::Find(const FactWords& launch) {
+SpecializedPointer VariantTable::Find(const FactWords& launch) {
   const std::lock_guard lock(mutex_);
   const auto found = std::ranges::find_if(variants_, [&](const Variant& one) { return one.pattern.Matches(launch); });
   if (found == variants_.end()) return nullptr;
@@ -67,8 +67,8 @@ void VariantTable::GiveUpMostVaried() {
   GiveUp(most - values_.begin());
 }
 
-void VariantTable::Add(const Request& request, KernelCode code) {
-  KernelCode evicted;  // A driver may take long to unload it, so that comes after the lock.
+void VariantTable::Add(const Request& request, SpecializedPointer code) {
+  SpecializedPointer evicted;  // A driver may take long to unload it, so that comes after the lock.
   const std::lock_guard lock(mutex_);
   std::erase_if(candidates_, [&](const Candidate& one) {
     return one.pattern.kept == request.pattern.kept && one.pattern.Matches(request.pattern.words);

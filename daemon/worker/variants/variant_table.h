@@ -8,10 +8,9 @@
 #include <vector>
 
 #include "daemon/worker/variants/fact_reader.h"
+#include "daemon/worker/variants/specialized.h"
 
 namespace hyb::worker {
-
-using KernelCode = std::shared_ptr<backends::Kernel>;
 
 // Thread-safe. A fact that takes many values is given up for good. So is one more whenever the table runs full, which
 // bounds the number of variants that a kernel ever asks for.
@@ -43,19 +42,19 @@ class VariantTable {
   bool has_given_up() const { return failures_.load(std::memory_order_relaxed) >= kMaxFailures; }
 
   // The variant that knows most of this launch, or null.
-  KernelCode Find(const FactWords& launch);
+  SpecializedPointer Find(const FactWords& launch);
   // Counts a launch that had no variant. Gives a request if it is time for one, or if it is `forced`.
   std::optional<Request> Count(const FactWords& launch, double seconds, bool forced);
 
   // The three answers to a request.
-  void Add(const Request& request, KernelCode code);
+  void Add(const Request& request, SpecializedPointer code);
   void Postpone(const Request& request);
   void Fail(const Request& request);
 
  private:
   struct Variant {
     Pattern pattern;
-    KernelCode code;
+    SpecializedPointer code;
     std::uint64_t last_use = 0;
   };
 
