@@ -7,6 +7,7 @@
 #include "compiler/back/ptx/assembler.h"
 #include "compiler/back/ptx/module.h"
 #include "compiler/back/ptx/nvrtc.h"
+#include "compiler/back/ptx/nvrtc_library.h"
 #include "compiler/compile.h"
 #include "compiler/front/cuda/front.h"
 
@@ -18,7 +19,9 @@ using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Key;
+using ::testing::Lt;
 using ::testing::Not;
+using ::testing::Optional;
 using ::testing::StartsWith;
 
 DeviceInfo Hopper(int driver_version = 99000) {
@@ -248,6 +251,20 @@ TEST(Nvrtc, VariablesReportsAndCallsAreRewrittenToCodeThatAssembles) {
   EXPECT_EQ(code->static_shared_bytes, 400);
   EXPECT_THAT(code->report_texts, Contains("%.*s %f\n"));
   EXPECT_THAT(code->report_texts, Contains(StartsWith("lib/checks.h:4: assertion `i < ")));
+}
+
+// Relocatable code would keep the slow path of the division as a function of its own, and call it by the full ABI.
+TEST(Nvrtc, AKernelIsAssembledAsAWholeProgram) {
+  const auto code = ThroughNvrtc({.main = {"kernel.cu", "__global__ void f(float* x) { x[0] /= x[1]; }"}}, "f");
+  ASSERT_TRUE(code.ok()) << code.status();
+  EXPECT_THAT(code->image, AllOf(HasSubstr("div_rn"), Not(HasSubstr(".text.__cuda"))));
+  EXPECT_THAT(RegistersOf(code->image), Optional(Lt(24)));
+}
+
+TEST(Nvrtc, PtxThatItCannotCarryGoesToTheLinker) {
+  const std::string ptx = ".version 8.0\n.target sm_90\n.address_size 64\n.visible .entry f() { ret; } // )hyb\"\n";
+  EXPECT_TRUE(absl::IsUnavailable(AssembleWithNvrtc(ptx, Hopper()).status()));
+  ExpectAssembles(ptx);
 }
 
 TEST(Nvrtc, ClustersAndGridBarriersAssemble) {

@@ -1,8 +1,11 @@
 #include "compiler/back/ptx/assembler.h"
 
 #include <llvm/ADT/ScopeExit.h>
+#include <llvm/Object/ObjectFile.h>
+#include <llvm/Support/Endian.h>
 
 #include "base/abi/cuda.h"
+#include "compiler/back/ptx/nvrtc_library.h"
 #include "compiler/back/ptx/toolkit.h"
 
 namespace hyb::back::ptx {
@@ -40,15 +43,8 @@ struct Linker {
   }
 };
 
-}  // namespace
-
-std::string TargetOf(int compute_capability) {
-  return fmt::format("{}{}", compute_capability, compute_capability >= 90 ? "a" : "");
-}
-
-bool HasAssembler() { return Linker().Load(); }
-
-absl::StatusOr<std::string> Assemble(const std::string& ptx, const DeviceInfo& device) {
+// This makes relocatable code, in which atomics wait for results that nothing uses, and a division is a full call.
+absl::StatusOr<std::string> AssembleWithLinker(const std::string& ptx, const DeviceInfo& device) {
   Linker linker{};
   unsigned major = 12;
   unsigned minor = 0;
@@ -67,6 +63,39 @@ absl::StatusOr<std::string> Assemble(const std::string& ptx, const DeviceInfo& d
     return InvalidArgument("NVIDIA's assembler refuses it: {}", ReadText(link, linker.log_size, linker.log));
   }
   return ReadBytes(link, linker.cubin_size, linker.cubin);
+}
+
+}  // namespace
+
+std::string TargetOf(int compute_capability) {
+  return fmt::format("{}{}", compute_capability, compute_capability >= 90 ? "a" : "");
+}
+
+absl::StatusOr<std::string> Assemble(const std::string& ptx, const DeviceInfo& device) {
+  absl::StatusOr<std::string> cubin = AssembleWithNvrtc(ptx, device);
+  return absl::IsUnavailable(cubin.status()) ? AssembleWithLinker(ptx, device) : cubin;
+}
+
+// Each attribute starts with its form, its kind and two more bytes, which in the long form are the size of the rest.
+std::optional<std::uint32_t> RegistersOf(std::string_view cubin) {
+  constexpr char kLongForm = 4;
+  constexpr char kRegisterCount = 0x2f;
+  const auto file = llvm::expectedToOptional(
+      llvm::object::ObjectFile::createELFObjectFile(llvm::MemoryBufferRef(cubin, ""), /*InitContent=*/true));
+  if (!file) return std::nullopt;
+  std::optional<std::uint32_t> most;
+  for (const llvm::object::SectionRef& section : (*file)->sections()) {
+    if (llvm::expectedToOptional(section.getName()) != ".nv.info") continue;
+    llvm::StringRef rest = llvm::expectedToOptional(section.getContents()).value_or("");
+    while (rest.size() >= 4) {
+      const llvm::StringRef attribute =
+          rest.take_front(4 + (rest[0] == kLongForm ? llvm::support::endian::read16le(rest.data() + 2) : 0));
+      if (attribute[1] == kRegisterCount && attribute.size() == 12)
+        most = std::max(most.value_or(0), llvm::support::endian::read32le(attribute.data() + 8));
+      rest = rest.drop_front(attribute.size());
+    }
+  }
+  return most;
 }
 
 }  // namespace hyb::back::ptx

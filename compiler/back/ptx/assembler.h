@@ -1,7 +1,10 @@
-// PTX to machine code, through the toolkit's nvJitLink.
+// PTX to machine code, through the toolkit's NVRTC, or failing that its nvJitLink.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/device_info.h"
 #include "base/status.h"
@@ -14,7 +17,7 @@ absl::StatusOr<std::string> Assemble(const std::string& ptx, const DeviceInfo& d
 // "90a" for 90: from Hopper on, some instructions exist only in the target of the very chip.
 std::string TargetOf(int compute_capability);
 
-// Whether nvJitLink is installed. Without it the driver gets PTX.
-bool HasAssembler();
+// The most registers that a thread of any of its kernels takes, if the cubin says.
+std::optional<std::uint32_t> RegistersOf(std::string_view cubin);
 
 }  // namespace hyb::back::ptx

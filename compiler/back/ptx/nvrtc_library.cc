@@ -31,6 +31,8 @@ struct Nvrtc {
   int (*compile)(Program, int, const char* const*);
   int (*ptx_size)(Program, std::size_t*);
   int (*ptx)(Program, char*);
+  int (*cubin_size)(Program, std::size_t*);
+  int (*cubin)(Program, char*);
   int (*log_size)(Program, std::size_t*);
   int (*log)(Program, char*);
 
@@ -42,16 +44,15 @@ struct Nvrtc {
            library.Bind("nvrtcDestroyProgram", destroy) && library.Bind("nvrtcAddNameExpression", add_name) &&
            library.Bind("nvrtcGetLoweredName", lowered_name) && library.Bind("nvrtcCompileProgram", compile) &&
            library.Bind("nvrtcGetPTXSize", ptx_size) && library.Bind("nvrtcGetPTX", ptx) &&
+           library.Bind("nvrtcGetCUBINSize", cubin_size) && library.Bind("nvrtcGetCUBIN", cubin) &&
            library.Bind("nvrtcGetProgramLogSize", log_size) && library.Bind("nvrtcGetProgramLog", log);
   }
 };
 
 // The device's own target, or else the newest before it, whose PTX the driver carries forward.
 absl::StatusOr<std::string> ChooseTarget(const Nvrtc& nvrtc, const DeviceInfo& device, int most) {
-  // A driver runs the machine code of any toolkit of its major version, but reads only PTX that is no newer than
-  // itself.
-  const std::int64_t driver = device.feature(abi::cuda::kDriverVersion);
-  if (nvrtc.major > driver / 1000 || (nvrtc.major * 1000 + nvrtc.minor * 10 > driver && !HasAssembler())) {
+  // A driver runs the machine code of any toolkit of its major version.
+  if (nvrtc.major > device.feature(abi::cuda::kDriverVersion) / 1000) {
     return Unavailable("NVRTC {}.{} is too new for the driver, {}", nvrtc.major, nvrtc.minor, device.driver);
   }
   int count = 0;
@@ -65,12 +66,16 @@ absl::StatusOr<std::string> ChooseTarget(const Nvrtc& nvrtc, const DeviceInfo& d
   return best == wanted ? TargetOf(best) : std::to_string(best);
 }
 
+// For its cache on disk it would start the driver, which a compiler has no business with.
+void ForgoCache(const Nvrtc& nvrtc, std::vector<std::string>& options) {
+  if (std::pair(nvrtc.major, nvrtc.minor) >= std::pair(12, 9)) options.emplace_back("--no-cache");
+}
+
 std::vector<std::string> OptionsFor(const Nvrtc& nvrtc, const Source& source, const std::string& target) {
   std::vector<std::string> options = {"--gpu-architecture=compute_" + target,
                                       "--std=" + (source.standard.empty() ? "c++17" : source.standard),
                                       "--device-as-default-execution-space", "--device-int128", "--disable-warnings"};
-  // For its cache on disk it would start the driver, which a compiler has no business with.
-  if (std::pair(nvrtc.major, nvrtc.minor) >= std::pair(12, 9)) options.emplace_back("--no-cache");
+  ForgoCache(nvrtc, options);
   if (source.fast_math) options.emplace_back("--use_fast_math");
   if (ForbidsFusing(source)) options.emplace_back("--fmad=false");
   for (const auto& [name, value] : source.defines) options.push_back(fmt::format("-D{}={}", name, value));
@@ -131,6 +136,32 @@ absl::StatusOr<NvrtcOutput> RunNvrtc(const Source& source, const std::string& ke
     if (output.ok() || !llvm::StringRef(Message(output.status())).contains("cluster")) return output;
   }
   return RunUpTo(std::numeric_limits<int>::max(), source, kernel, device);
+}
+
+// NVRTC takes only C++, and hands inline assembly on unread. So the text stands in an empty kernel, which it closes.
+absl::StatusOr<std::string> AssembleWithNvrtc(std::string_view ptx, const DeviceInfo& device) {
+  Nvrtc nvrtc{};
+  if (!nvrtc.Load()) return Unavailable("NVRTC is not installed");
+  HYB_ASSIGN_OR_RETURN(const std::string target, ChooseTarget(nvrtc, device, std::numeric_limits<int>::max()));
+  if (target != TargetOf(device.feature(abi::cuda::kComputeCapability)))
+    return Unavailable("NVRTC does not know {}", device.architecture);
+
+  const llvm::StringRef declarations = llvm::StringRef(ptx).split(".address_size 64").second;
+  const std::string source = fmt::format(
+      R"(extern "C" __global__ void hyb_before() {{ asm volatile(R"hyb(}} {} .func hyb_after() {{)hyb"); }})",
+      declarations.str());
+  Program program = nullptr;
+  if (declarations.empty() || nvrtc.create(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr) != 0)
+    return Unavailable("NVRTC does not take the PTX");
+  const auto destroy = llvm::make_scope_exit([&] { nvrtc.destroy(&program); });
+  std::vector<std::string> options = {"--gpu-architecture=sm_" + target};
+  ForgoCache(nvrtc, options);
+  const int compiled = nvrtc.compile(program, options.size(), Pointers(options).data());
+  if (!llvm::StringRef(ReadText(program, nvrtc.ptx_size, nvrtc.ptx)).contains(declarations))
+    return Unavailable("NVRTC does not hand the PTX on as it is");
+  if (compiled != 0)
+    return InvalidArgument("NVIDIA's assembler refuses it: {}", ReadText(program, nvrtc.log_size, nvrtc.log));
+  return ReadBytes(program, nvrtc.cubin_size, nvrtc.cubin);
 }
 
 }  // namespace hyb::back::ptx
