@@ -18,7 +18,8 @@ absl::StatusOr<std::unique_ptr<llvm::Module>> CudaToHub(const Job& job, llvm::LL
 
 absl::StatusOr<DeviceCode> CudaThroughNvrtc(const Job& job) {
   HYB_ASSIGN_OR_RETURN(const Source source, front::cuda::ToDeviceSource(job.analysis, job.entry));
-  return back::ptx::GenerateWithNvrtc(source, job.entry, job.analysis.variables, job.device, job.form);
+  return back::ptx::GenerateWithNvrtc(source, job.entry, job.analysis.variables, job.device, job.form,
+                                      job.variant.facts);
 }
 
 // As for a device without NVRTC, since it goes through the hub on all.

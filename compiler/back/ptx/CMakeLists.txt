@@ -1,4 +1,4 @@
-hyb_library(hyb_back_ptx PCH llvm LINK hyb_base hyb_ptx PRIVATE_LINK hyb_hub ${CMAKE_DL_LIBS})
+hyb_library(hyb_back_ptx PCH llvm ROOMS facts LINK hyb_base hyb_ptx PRIVATE_LINK hyb_hub ${CMAKE_DL_LIBS})
 
 # Device code that needs no toolkit: clang compiles it as plain C++.
 add_custom_command(OUTPUT reports.ptx

@@ -164,7 +164,8 @@ constexpr hub::Promise<Unit> kPromises[] = {
 }  // namespace
 
 absl::StatusOr<DeviceCode> Generate(llvm::Module& module, const Signature& signature, const DeviceInfo& device,
-                                    ImageForm form, const hub::RunOptions& run) {
+                                    ImageForm form, const hub::RunOptions& run,
+                                    const std::optional<LaunchFacts>& facts) {
   Libdevice libdevice(module.getContext());
   const hub::PrepareOptions options = {.device = device.id(),
                                        .fusion = {.widths = 16 + 32 + 64, .repeats_products = true},
@@ -187,7 +188,7 @@ absl::StatusOr<DeviceCode> Generate(llvm::Module& module, const Signature& signa
     } else if (signature.argument_bytes != 0) {
       MakeArgumentsAParameter(ptx, signature.argument_bytes);
     }
-    HYB_ASSIGN_OR_RETURN(code, Finish(std::move(ptx), kEntryName, signature, device, form, std::move(code)));
+    HYB_ASSIGN_OR_RETURN(code, Finish(std::move(ptx), kEntryName, signature, device, form, std::move(code), facts));
     return absl::OkStatus();
   };
   HYB_RETURN_IF_ERROR(hub::Run(hub::Pipeline<Unit>{"ptx", kPasses, kPromises}, unit, module, run, emit));

@@ -6,6 +6,7 @@
 
 #include "compiler/back/ptx/assembler.h"
 #include "compiler/back/ptx/launch_state.h"
+#include "compiler/back/ptx/specialize.h"
 #include "compiler/hub/dump.h"
 
 namespace hyb::back::ptx {
@@ -34,8 +35,8 @@ std::uint64_t StaticSharedBytes(Module& module) {
   return bytes;
 }
 
-// nvJitLink assembles before it places the variables, so it joins neighbouring accesses only as far as their declared
-// alignment goes. An alignment that divides the size adds no padding.
+// nvJitLink, where it stands in for NVRTC, assembles before it places the variables, so it joins neighbouring accesses
+// only as far as their declared alignment goes. An alignment that divides the size adds no padding.
 void AlignSharedArrays(Module& module) {
   for (Declaration& declaration : module) {
     for (const std::span<Token> variable : SharedVariablesIn(declaration)) {
@@ -52,7 +53,8 @@ bool WaitsForGrid(const Declaration& function) { return function.Mentions("%envr
 }  // namespace
 
 absl::StatusOr<DeviceCode> Finish(Module module, const std::string& entry, const Signature& signature,
-                                  const DeviceInfo& device, ImageForm form, DeviceCode code) {
+                                  const DeviceInfo& device, ImageForm form, DeviceCode code,
+                                  const std::optional<LaunchFacts>& facts) {
   const std::uint64_t shared_bytes = StaticSharedBytes(module);
   if (shared_bytes > kMaxStaticSharedBytes) {
     return ResourceExhausted("{} declares {} bytes of shared memory, but on device {} all past {} must be dynamic",
@@ -65,6 +67,12 @@ absl::StatusOr<DeviceCode> Finish(Module module, const std::string& entry, const
   AlignSharedArrays(module);
   properties.constant_header =
       code.route == Route::kNative && !LeavesRoomForHeader(ParameterBytes(signature), signature);
+  if (facts) {
+    HYB_ASSIGN_OR_RETURN(Image image, Specialize(std::move(module), signature, code, *facts, device));
+    hub::Dump("kernel.ptx", image.ptx);
+    code.image = std::move(form == ImageForm::kLoadable ? image.cubin : image.ptx);
+    return code;
+  }
   HYB_RETURN_IF_ERROR(AddLaunchState(module, entry, signature, properties.constant_header));
 
   code.image = Print(module);

@@ -24,7 +24,7 @@ struct Value {
 };
 using Values = std::map<std::string, Value, std::less<>>;  // By the register that the source reads.
 
-Values ValuesOf(std::size_t variable_count) {
+Values ValuesOf(std::size_t variable_count, bool whole) {
   const auto load = [](int bits, std::size_t offset) {
     return fmt::format("{{1}}.u{} {{0}}, [{{2}}+{}];", bits, offset);
   };
@@ -32,7 +32,7 @@ Values ValuesOf(std::size_t variable_count) {
     return fmt::format(" mov.u32 %hyb_native, %{}.{}; {}.u32 {{0}}, {{0}}, %hyb_native;", special, axis, operation);
   };
   Values values;
-  for (const auto& [index, axis] : llvm::enumerate(llvm::StringRef("xyz"))) {
+  for (const auto& [index, axis] : llvm::enumerate(llvm::StringRef(whole ? "" : "xyz"))) {
     const std::string first = load(32, offsetof(LaunchHeader, first_block) + index * sizeof(std::uint32_t));
     const std::string grid = load(32, offsetof(LaunchHeader, grid) + index * sizeof(std::uint32_t));
     const std::string in_clusters = apply("div", "cluster_nctaid", axis);
@@ -48,6 +48,8 @@ Values ValuesOf(std::size_t variable_count) {
   const auto add_address = [&](const std::string& name, std::size_t offset) {
     values[name] = {name, 64, load(64, offset)};
   };
+  const std::string zero(kZeroRegister);  // The lowest bits of a word's address.
+  values[zero] = {zero, 32, load(32, offsetof(LaunchHeader, mark_address)) + " and.b32 {0}, {0}, 3;"};
   add_address(std::string(kReportRegister), offsetof(LaunchHeader, report));
   for (std::size_t index = 0; index < variable_count; ++index) {
     add_address(VariableRegister(index), sizeof(LaunchHeader) + index * sizeof(std::uint64_t));
@@ -144,8 +146,9 @@ bool LeavesRoomForHeader(std::uint64_t parameter_bytes, const Signature& signatu
 
 std::string VariableRegister(std::size_t index) { return fmt::format("%hyb_variable_{}_", index); }
 
-absl::Status AddLaunchState(Module& module, const std::string& entry, const Signature& signature, bool constant) {
-  const Values values = ValuesOf(signature.variables.size());
+absl::Status AddLaunchState(Module& module, const std::string& entry, const Signature& signature, bool constant,
+                            bool whole) {
+  const Values values = ValuesOf(signature.variables.size(), whole);
   const std::string_view space = constant ? ".const" : ".param";
   bool needed_below = false;
   for (Declaration& function : module) {

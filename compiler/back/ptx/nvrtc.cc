@@ -27,7 +27,7 @@ absl::Status CheckParameters(const Declaration& kernel, const Signature& signatu
 
 absl::StatusOr<DeviceCode> GenerateWithNvrtc(const Source& source, const Entry& entry,
                                              std::span<const Variable> variables, const DeviceInfo& device,
-                                             ImageForm form) {
+                                             ImageForm form, const std::optional<LaunchFacts>& facts) {
   const Signature& signature = entry.signature;
   hub::Dump("nvrtc.cu", source.main.content);
   HYB_ASSIGN_OR_RETURN(const NvrtcOutput output, RunNvrtc(source, signature.name, device));
@@ -41,7 +41,7 @@ absl::StatusOr<DeviceCode> GenerateWithNvrtc(const Source& source, const Entry& 
   DeviceCode code{.route = Route::kNative, .properties = CudaProperties()};
   HYB_RETURN_IF_ERROR(BindVariables(module, signature, variables, code));
   RedirectReports(module, code);
-  return Finish(std::move(module), output.symbol, signature, device, form, std::move(code));
+  return Finish(std::move(module), output.symbol, signature, device, form, std::move(code), facts);
 }
 
 }  // namespace hyb::back::ptx

@@ -1,6 +1,7 @@
 // The native route to CUDA devices: NVIDIA's own compiler, loaded at run time.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "base/device_info.h"
@@ -13,6 +14,7 @@ namespace hyb::back::ptx {
 // `source` holds no host code. Unavailable where NVRTC is not installed.
 absl::StatusOr<DeviceCode> GenerateWithNvrtc(const Source& source, const Entry& entry,
                                              std::span<const Variable> variables, const DeviceInfo& device,
-                                             ImageForm form = ImageForm::kLoadable);
+                                             ImageForm form = ImageForm::kLoadable,
+                                             const std::optional<LaunchFacts>& facts = std::nullopt);
 
 }  // namespace hyb::back::ptx
