@@ -55,12 +55,12 @@ std::optional<APInt> KnownIntegers::Evaluate(const Instruction& instruction) con
   const unsigned bits = IntegerBits(instruction.type());
   const std::span<const Operand> sources = instruction.sources();
   if (bits == 0 || sources.empty()) return std::nullopt;
-  const std::optional<APInt> first = Of(sources[0], bits);
+  std::optional<APInt> first = Of(sources[0], bits);
   if (!first) return std::nullopt;
   const bool is_signed = instruction.type().starts_with('s');
   const std::string operation = llvm::join(llvm::drop_end(instruction.parts), ".");
   if (sources.size() == 1) {
-    if (operation == "mov") return *first;
+    if (operation == "mov") return first;
     if (operation == "neg") return -*first;
     if (operation == "not") return ~*first;
     const unsigned to =

@@ -21,7 +21,7 @@ bool MayWriteBuffer(const Instruction& instruction) {
 bool Listens(const Body& body, const Instruction& instruction) {
   if (instruction.Is({"membar", "fence", "griddepcontrol"})) return true;
   if (StaysInBlock(instruction)) return false;
-  if (instruction.Is({"ld"})) return instruction.Has({"volatile", "relaxed", "acquire", "mmio", "cv"});
+  if (instruction.Is({"ld"})) return instruction.Has({"volatile", "relaxed", "acquire", "mmio", "cv", "cg"});
   return instruction.Is({"atom"}) && !instruction.operands.empty() &&
          llvm::any_of(instruction.operands[0].names,
                       [&](const std::string& name) { return !body.ReadersOf(name).empty(); });
