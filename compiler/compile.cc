@@ -22,7 +22,9 @@ namespace {
 
 absl::StatusOr<DeviceCode> FromHub(llvm::Module& module, const Signature& signature, const Job& job) {
   const DeviceInfo& device = job.device;
-  if (device.kind == DeviceKind::kCuda) return back::ptx::Generate(module, signature, device, job.form);
+  if (device.kind == DeviceKind::kCuda)
+    return back::ptx::Generate(module, signature, device, job.form, {}, job.variant.facts);
+  if (job.variant.facts) hub::variants::SetFacts(module, *job.variant.facts);
   if (!job.variant.block) return Internal("code for device {} needs a block shape", device.id());
   const Shape& block = *job.variant.block;
   if (device.kind == DeviceKind::kCpu) return back::simd::Generate(module, signature, block, device, job.form);
@@ -37,7 +39,6 @@ absl::StatusOr<DeviceCode> Lower(const Job& job, bool moves_shared) {
     signature.argument_bytes =
         hub::blocks::StartPlan(*module, signature.argument_bytes, *job.variant.block, moves_shared);
   }
-  if (job.variant.facts) hub::variants::SetFacts(*module, *job.variant.facts);
   std::optional<abi::check::Plan> check_plan;
   if (job.checked) {
     HYB_ASSIGN_OR_RETURN(check_plan, hub::check::Instrument(*module, signature));

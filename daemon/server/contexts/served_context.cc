@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "daemon/server/sessions/trace.h"
+#include "daemon/server/settings/log.h"
 #include "proto/convert.h"
 
 namespace hyb::server {
@@ -52,13 +53,23 @@ ServedContext::ServedContext(Runtime& runtime, std::shared_ptr<SessionLink> sess
       modules_(device().kind, runtime.limits),
       translator_(*session_, device(), runtime.limits, modules_, Compiler(nullptr)) {
   session_->OnWant([this](const worker::Report::Want& want) {
-    translator_.loader().variant_maker().Take(want, [this](const worker::Load& load) { session_->AnswerWant(load); });
+    translator_.loader().variant_maker().Take(want, [this](const worker::Load& load) { AnswerWant(load); });
   });
 }
 
 ServedContext::~ServedContext() {
   Abandon(Cancelled("the context was closed"));
   session_->OnWant(nullptr);
+}
+
+// No launch needs the variant, so a compiler's fault would pass unseen.
+void ServedContext::AnswerWant(const worker::Load& load) {
+  if (const absl::Status error = proto::FromProto(load.error()); absl::IsInternal(error)) {
+    const absl::Status fault = Annotate(error, "a specialised variant");
+    Log(Severity::kWarning, Message(fault), {{"tenant", session_->account().tenant().name()}});
+    if (runtime_.specializing == proto::Specializing::kAlways) session_->Fail(fault);
+  }
+  session_->AnswerWant(load);
 }
 
 void ServedContext::Abandon(const absl::Status& reason) {

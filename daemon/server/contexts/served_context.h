@@ -62,6 +62,7 @@ class ServedContext {
   ServedContext(Runtime& runtime, std::shared_ptr<SessionLink> session, std::shared_ptr<Outbox> outbox);
 
   CompileFunction Compiler(proto::Channel::Patience patience);
+  void AnswerWant(const worker::Load& load);
 
   Runtime& runtime_;
   const std::shared_ptr<SessionLink> session_;
