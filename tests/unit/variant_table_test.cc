@@ -103,10 +103,12 @@ TEST(LocatedBuffers, AnAddressBetweenTwoBuffersBelongsToBoth) {
     const AddressRange range = located.Around(address).value_or(AddressRange());
     return std::pair<int, int>(range.begin, range.end);
   };
+  constexpr int kReach = LocatedBuffers::kReach;
   EXPECT_EQ(around(99), std::pair(0, 0));
-  EXPECT_EQ(around(149), std::pair(100, 150));
+  EXPECT_EQ(around(100), std::pair(100, 150));
+  EXPECT_EQ(around(149), std::pair(100, 149 + kReach));
   EXPECT_EQ(around(150), std::pair(100, 200));
-  EXPECT_EQ(around(200), std::pair(150, 200));
+  EXPECT_EQ(around(200), std::pair(150, 200 + kReach));
   EXPECT_EQ(around(201), std::pair(0, 0));
 }
 

@@ -1,5 +1,6 @@
 #include "daemon/worker/variants/located_buffers.h"
 
+#include <algorithm>
 #include <mutex>
 
 namespace hyb::worker {
@@ -21,6 +22,7 @@ std::optional<AddressRange> LocatedBuffers::Around(std::uint64_t address) const 
        buffer != ends_.rend() && address <= buffer->second; ++buffer) {
     range = {buffer->first, range ? range->end : buffer->second};
   }
+  if (range && !ends_.contains(address)) range->end = std::max(range->end, address + kReach);
   return range;
 }
 
