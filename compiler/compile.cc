@@ -90,7 +90,7 @@ absl::StatusOr<DeviceCode> Generate(const Analysis& analysis, const Entry& entry
   if (native.ok() || (!declined && !route->reads_source_again)) return native;
   // A specialised variant must take the route that the general one took.
   if (variant.facts && route->generate({analysis, entry, {variant.block, variant.constants}, device, form}).ok())
-    return native;
+    return declined ? FailedPrecondition("{}", Message(native.status())) : native;  // Unavailable would mean "not yet".
   absl::StatusOr<DeviceCode> portable = ThroughHub(job);
   if (portable.ok()) return portable;
   // Where both refuse, the native route knows the dialect better, unless it did not try.

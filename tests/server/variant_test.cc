@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/harness/device_test.h"
+#include "tests/rig/processes.h"
 #include "tests/server/operating.h"
 
 namespace hyb::test {
@@ -24,8 +25,10 @@ class Workload {
             totals[t] += x != 0 ? step : 0;
           })")[""]) {}
 
+  void Start(int step) { kernel_(kShape, 1, step, totals_); }
+
   void Run(int step) {
-    kernel_(kShape, 1, step, totals_);
+    Start(step);
     Check(step);
   }
 
@@ -114,6 +117,44 @@ TEST_P(Specializing, CanBeSwitchedOff) {
   Workload(Connect({.server = daemon.address(), .device = GetParam(), .specialize_at_once = true})).Run(1);
   EXPECT_EQ(Count(daemon, "launches"), 1);
   EXPECT_EQ(Count(daemon, "specialized_launches"), 0);
+}
+
+// On Vulkan it may need block memory, and then has no variant.
+TEST_P(Specializing, TriesOnlyOnceForAShaderWithMuchSharedMemory) {
+  const Daemon daemon(With("", "always"));
+  const Context context = daemon.Connect(GetParam());
+  const Buffer<int> totals = context.Zeros<int>(64);
+  const Kernel add = context.Compile({.text = R"(#version 450
+    layout(local_size_x = 64) in;
+    layout(binding = 0) buffer Totals { int totals[]; };
+    shared int cells[10000];
+    void main() {
+      uint t = gl_LocalInvocationID.x;
+      cells[150 * t] = totals[t] + 1;
+      barrier();
+      totals[t] = cells[150 * (63 - t)];
+    })",
+                                      .language = SourceLanguage::kGlsl})[""];
+  for (int round = 0; round < 3; ++round) add({.grid = {1}}, totals);
+  EXPECT_THAT(totals.Download(), Each(3));
+  EXPECT_LE(Count(daemon, "specializations"), 1);
+}
+
+TEST_P(Specializing, LeavesNothingWhenAContextClosesWhileItWaitsForAVariant) {
+  const Daemon daemon(With("spare_executors = 0\n[anonymous]\nshared_executors = true", "always"));
+  Workload neighbour(daemon.Connect(GetParam()));
+  neighbour.Run(1);
+  const Footprint before = FootprintOf(daemon.id());
+  for (int step = 2; step < 6; ++step) {
+    Workload work(daemon.Connect(GetParam()));
+    work.Run(1);
+    work.Start(step);
+  }
+  neighbour.Run(1);
+  EXPECT_TRUE(Eventually([&] {
+    const Footprint after = FootprintOf(daemon.id());
+    return after.descriptors <= before.descriptors && after.processes <= before.processes;
+  }));
 }
 
 HYB_ON_EVERY_DEVICE(Specializing);
