@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "tests/harness/device_test.h"
@@ -103,6 +104,45 @@ TEST_P(Variants, KeepWhatSloppyIntegersGive) {
                  {1, 3});
 }
 
+TEST_P(Variants, LetAHashWrapThatOnlyAddsItsSeed) {
+  ExpectSameBits(Body(R"(
+    const int mixed = t * 1103515245 + n, sum = (__float_as_int(x[0]) & 0x7fffffff) + n;
+    const int chosen = n > 0 ? t * 214013 * 4099 : __float_as_int(-x[1]);
+    out = __int_as_float((mixed % 1000 + sum % 77 + chosen % 99 + (n - t) % 7) & 0xffffff);)"),
+                 {0, 2147483600, std::numeric_limits<int>::min()});
+}
+
+TEST_P(Variants, DivideByZeroAsTheDeviceDoes) {
+  ExpectSameBits(Body(R"(
+    const int v = __float_as_int(x[0]);
+    out = __int_as_float((v / n + 3 * ((unsigned)v / n) + 5 * (((long long)v << 9) % n)) & 0xffffff);)"),
+                 {0});
+}
+
+TEST_P(Variants, CountTheLeadingZerosOfZero) {
+  EXPECT_THAT(Run(Body("out = __int_as_float(__builtin_clz(n));"), 0, true), Each(32));
+}
+
+TEST_P(Variants, ChooseTheSameOfTwoZeros) {
+  ExpectSameBits(Body(R"(
+    const float zero = x[0] > 1.5f ? 0.f : -0.f, bound = n;
+    const auto sign = [](float one) { return __float_as_uint(one) >> 31; };
+    out = sign(fmaxf(zero, bound)) + 2 * sign(fminf(bound, zero)) + 4 * sign(fmaxf(-bound, zero));)"),
+                 {0});
+}
+
+TEST_P(Variants, LetPointersThatMayEachBeIntoABufferMeetInSharedMemory) {
+  ExpectSameBits(Body(R"(
+    __shared__ float cells[64];
+    cells[threadIdx.x] = t;
+    const float* from = x[0] > 0 ? cells + threadIdx.x : x;
+    float* to = x[1] > 0 ? cells + threadIdx.x : &out;
+    float sum = 0;
+    for (int i = 0; i < n; ++i) *to = (sum += *from) * 0.3f + 1;
+    out = sum + *from;)"),
+                 {5});
+}
+
 TEST_P(Variants, HoldAPrivateArrayOfARunTimeLength) {
   ExpectSameBits(Body(R"(
     float kept[16];
@@ -151,6 +191,26 @@ TEST_P(Variants, FindTheBuffersOfBareAddresses) {
   }
   EXPECT_EQ(second.Download().front(), 5);
   EXPECT_EQ(first.Download()[kCount - 2], 7);
+}
+
+TEST_P(Variants, AllowForAnAddressJustBeforeItsBuffer) {
+  struct Parameters {
+    const int* before;
+    int* to;
+  };
+  const Context own = Open(true);
+  const Kernel sum = own.Compile(R"(
+    __global__ void f(const int* before, int* to) {
+      for (int i = 1; i <= 6 * gridDim.x; ++i) *to += before[i];
+    })")[""];
+  std::vector<Buffer<int>> neighbours(4);
+  std::vector<int*> starts;
+  for (Buffer<int>& buffer : neighbours) starts.push_back((buffer = own.Upload(std::vector(1024, 1))).pointer());
+  for (int* const start : starts) {
+    const Parameters parameters = {start - 1, start + 4};
+    sum.LaunchWithBlock({.grid = {1}, .block = {1}}, std::as_bytes(std::span(&parameters, 1)));
+  }
+  for (const Buffer<int>& buffer : neighbours) EXPECT_EQ(buffer.Download()[4], 11);
 }
 
 TEST_P(Variants, LetThreadsTalkThroughDistinctBuffers) {

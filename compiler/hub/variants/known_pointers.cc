@@ -28,12 +28,18 @@ const LaunchFacts::Pointer* FactOf(const llvm::Value& load, Pointers pointers) {
   return found != pointers.end() ? found : nullptr;
 }
 
+// Stands for shared and private memory, as two addresses that may each be in a buffer of its own could also meet there.
+constexpr std::uint32_t kNoBuffer = 0;
+
 // Gives false if the address may lie in a buffer of which nothing is known.
 bool AddBuffers(const llvm::Value* address, Pointers pointers, Buffers& buffers) {
   llvm::SmallVector<const llvm::Value*, 2> objects;
   llvm::getUnderlyingObjects(address, objects, nullptr, kMaxPointerDepth);
   return llvm::all_of(objects, [&](const llvm::Value* object) {
-    if (llvm::isa<llvm::GlobalVariable, llvm::AllocaInst>(object)) return true;
+    if (llvm::isa<llvm::GlobalVariable, llvm::AllocaInst>(object)) {
+      buffers.insert(kNoBuffer);
+      return true;
+    }
     if (const auto* cast = llvm::dyn_cast<llvm::IntToPtrInst>(object)) object = cast->getOperand(0);
     const LaunchFacts::Pointer* const fact = FactOf(*object, pointers);
     if (fact != nullptr && fact->buffer != 0) buffers.insert(fact->buffer);
@@ -78,7 +84,7 @@ void SeparateBuffers(llvm::Function& kernel, Pointers pointers) {
     if (Listens(instruction) || SubtractsAddresses(instruction)) return;
     Buffers buffers;
     const auto add = [&](const llvm::Value* address) { return AddBuffers(address, pointers, buffers); };
-    if (!llvm::all_of(AddressesOf(instruction), add) || buffers.empty()) continue;
+    if (!llvm::all_of(AddressesOf(instruction), add) || buffers.size() == buffers.count(kNoBuffer)) continue;
     for (const std::uint32_t buffer : buffers) {
       if (!scopes.contains(buffer)) scopes[buffer] = metadata.createAnonymousAliasScope(domain);
     }

@@ -1,3 +1,5 @@
+#include <llvm/IR/IntrinsicInst.h>
+
 #include "compiler/hub/blocks/blocks.h"
 #include "compiler/hub/variants/facts.h"
 #include "compiler/hub/variants/variants.h"
@@ -8,9 +10,21 @@ namespace {
 // Each lets the next see more: a quotient may be the next divisor, and an unrolled loop may index an array of sizes.
 constexpr int kMaxRounds = 4;
 
+// A device gives something for the leading zeros of 0, where LLVM would drop all that uses them.
+void DefineSpecialCases(llvm::Function& kernel) {
+  for (llvm::IntrinsicInst* call : passes::Collect<llvm::IntrinsicInst>(kernel)) {
+    if (llvm::is_contained({llvm::Intrinsic::ctlz, llvm::Intrinsic::cttz, llvm::Intrinsic::abs},
+                           call->getIntrinsicID())) {
+      call->setArgOperand(1, llvm::ConstantInt::getFalse(kernel.getContext()));
+      call->dropPoisonGeneratingAnnotations();
+    }
+  }
+}
+
 absl::Status UseFacts(passes::Unit& unit, const LaunchFacts& facts) {
   llvm::Function& kernel = unit.kernel;
   VeilDivisors(kernel);
+  DefineSpecialCases(kernel);
   DescribePointers(kernel, facts.pointers);
   SubstituteValues(kernel, facts);
   unit.is_specialized = true;
@@ -38,6 +52,7 @@ absl::Status Specialize(passes::Unit& unit) {
   if (unit.options.approximates) VeilApproximations(unit.kernel);
   if (facts) HYB_RETURN_IF_ERROR(UseFacts(unit, *facts));
   LiftVeils(unit.kernel);
+  if (facts) HideNullAddresses(unit.kernel);
   return absl::OkStatus();
 }
 

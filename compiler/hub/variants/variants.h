@@ -5,13 +5,15 @@
 #pragma once
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/SmallPtrSet.h>
 
 #include "base/program.h"
 #include "compiler/hub/passes/passes.h"
 
 namespace hyb::hub::variants {
 
-// A pass of Prepare. Afterwards each product is fused or not for good, and the only fast-math flag is `afn`.
+// A pass of Prepare. Afterwards each product is fused or not for good, the only fast-math flag is `afn`, and
+// for a processor it is settled which of two zeros is the greater.
 absl::Status PinFloats(passes::Unit& unit);
 
 // A pass of Prepare. Afterwards the kernel has been optimised for the module's facts, if it has any. Either way, a
@@ -24,6 +26,11 @@ absl::Status Specialize(passes::Unit& unit);
 // Gives whether it found any.
 bool SubstituteValues(llvm::Function& kernel, const LaunchFacts& facts);
 
+using Instructions = llvm::SmallPtrSet<llvm::Instruction*, 32>;
+
+// Before those in `known` become constants: afterwards the arithmetic round them may overflow, unless it is an index's.
+void LetHashesWrap(llvm::Function& kernel, const Instructions& known);
+
 // Tells LLVM of the pointers' alignments, and which accesses are to different buffers.
 void DescribePointers(llvm::Function& kernel, llvm::ArrayRef<LaunchFacts::Pointer> pointers);
 
@@ -35,5 +42,7 @@ void VeilApproximations(llvm::Function& kernel);
 bool UnveilSafeDivisors(llvm::Function& kernel);
 // Lifts all. What must stay hidden is combined with a zero that is known only at run time.
 void LiftVeils(llvm::Function& kernel);
+// Likewise for an access at a null pointer, which a driver would drop together with its fault.
+void HideNullAddresses(llvm::Function& kernel);
 
 }  // namespace hyb::hub::variants

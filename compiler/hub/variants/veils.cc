@@ -75,12 +75,24 @@ llvm::SmallPtrSet<const Value*, 32> Foldable(llvm::Function& kernel) {
   return found;
 }
 
+Value* SmallUnknownZero(llvm::IRBuilderBase& builder, llvm::Type* type) {
+  static_assert(kMaxGrid[0] >> 31 == 0);
+  return builder.CreateZExtOrTrunc(builder.CreateLShr(Emit(builder, Intrinsic::kGridSize, builder.getInt32(0)), 31),
+                                   type);
+}
+
+// LLVM takes a divisor that can only be 0 or 1 to be 1.
+Value* WhollyUnknownZero(llvm::IRBuilderBase& builder, llvm::Type* type) {
+  static_assert(kMaxGrid[1] >> 16 == 0);
+  Value* const half = builder.CreateLShr(Emit(builder, Intrinsic::kGridSize, builder.getInt32(1)), 16);
+  return builder.CreateSExtOrTrunc(builder.CreateMul(half, builder.getInt32(0x10001)), type);
+}
+
 Value* Hide(llvm::IRBuilderBase& builder, llvm::ArrayRef<Value*> operands) {
   llvm::Type* const type = operands.front()->getType();
   llvm::Type* const bits = builder.getIntNTy(type->getScalarSizeInBits());
-  Value* const zero = builder.CreateLShr(Emit(builder, Intrinsic::kGridSize, builder.getInt32(0)), 31);
-  return builder.CreateBitCast(
-      builder.CreateXor(builder.CreateBitCast(operands.front(), bits), builder.CreateZExtOrTrunc(zero, bits)), type);
+  Value* const zero = type->isIntegerTy() ? WhollyUnknownZero(builder, bits) : SmallUnknownZero(builder, bits);
+  return builder.CreateBitCast(builder.CreateXor(builder.CreateBitCast(operands.front(), bits), zero), type);
 }
 
 }  // namespace
@@ -122,6 +134,16 @@ void LiftVeils(llvm::Function& kernel) {
     } else {
       passes::Replace(*veil, operand);
     }
+  }
+}
+
+void HideNullAddresses(llvm::Function& kernel) {
+  for (Instruction* access : passes::Collect(kernel)) {
+    auto* const null = llvm::dyn_cast_or_null<llvm::ConstantPointerNull>(llvm::getLoadStorePointerOperand(access));
+    if (null == nullptr || null->getType()->getAddressSpace() != kGlobalSpace) continue;
+    llvm::IRBuilder<> builder(access);
+    access->replaceUsesOfWith(
+        null, builder.CreateIntToPtr(WhollyUnknownZero(builder, builder.getInt64Ty()), null->getType()));
   }
 }
 
