@@ -189,6 +189,37 @@ TEST(PtxFactsOfNvrtc, OnlyWhatNothingCanWriteIsReadOnly) {
   }
 }
 
+TEST(PtxFactsOfNvrtc, ADistanceFromAnUnknownAddressIsNoAddress) {
+  // table[0] may be `out` and table[1] may be `a`.
+  for (const char* distance : {"sub.s64 d, %1, %2;", "neg.s64 d, %2; add.s64 d, %1, d;",
+                               "cvta.shared.u64 d, 64; cvta.shared.u64 e, 0; sub.s64 d, d, e;"}) {
+    const std::string store = fmt::format(
+        R"(char* p; asm("{{ .reg .b64 d, e; {} add.s64 %0, %3, d; }}"
+                        : "=l"(p) : "l"(out + i), "l"(table[0]), "l"(table[1])); *p = 1; out[i] = a[i];)",
+        distance);
+    EXPECT_EQ(ReadOnlyLoads(store), 0) << distance;
+  }
+  EXPECT_EQ(ReadOnlyLoads("((char*)table[1])[(char*)(out + i) - (char*)table[0]] = 1; out[i] = a[i];"), 0);
+  EXPECT_EQ(ReadOnlyLoads("out[((long*)table)[i]] = a[i];"), 1);
+}
+
+TEST(PtxFactsOfNvrtc, WhatLaunchesMayShareThroughTheCodeIsDeclined) {
+  const auto ptx = [](const std::string& body) {
+    return Kernel(
+               "__device__ __noinline__ int g() { return blockDim.x; } "
+               "__global__ void f(int k, int (**kept)(), int* out) { " +
+               body + " }")
+        .With("k", 1)
+        .Ptx();
+  };
+  EXPECT_THAT(ptx("*out = g() + k;"), IsPtx());
+  for (const char* body : {"if (k) *kept = g; else *out = (*kept)();",
+                           "static int (*const table[])() = {g, nullptr}; kept[0] = table[*out];",
+                           R"(asm("{ .global .u32 n; atom.global.add.u32 %0, [n], %1; }" : "=r"(*out) : "r"(k));)"}) {
+    EXPECT_THAT(ptx(body), IsDeclined("belongs to its code")) << body;
+  }
+}
+
 // The lines from the label of the only loop to its branch.
 std::string LoopOf(const std::string& step, bool aliased = false) {
   Kernel kernel(fmt::format(R"(__global__ void f(int n, const float* a, float* x, float* y) {{
@@ -205,8 +236,10 @@ TEST(PtxFactsOfNvrtc, ASumIsStoredOnceIfNothingElseCanSeeIt) {
   const char* const two = "x[i] += a[k]; y[i] += x[i] * a[k + 1];";
   EXPECT_THAT(LoopOf(two), AllOf(HasSubstr("fma"), Not(ContainsRegex("st.global|ld.global.f32"))));
   EXPECT_EQ(Count(LoopOf(two, /*aliased=*/true), "st.global"), 2);
-  for (const char* step : {"x[i] += x[k];", "x[k] += a[i];", "x[i] += a[k]; __syncthreads();",
-                           "x[i] += a[k]; __threadfence();", "x[i] += a[k]; atomicAdd(y, 1);"}) {
+  for (const char* step :
+       {"x[i] += x[k];", "x[k] += a[i];", "x[i] += a[k]; __syncthreads();", "x[i] += a[k]; __threadfence();",
+        "x[i] += a[k]; atomicAdd(y, 1);",
+        R"(x[i] += a[k]; asm volatile("st.release.cta.shared.u32 [%0], 1;" :: "r"(k) : "memory");)"}) {
     EXPECT_THAT(LoopOf(step), HasSubstr("st.global")) << step;
   }
 }
@@ -256,6 +289,26 @@ TEST(PtxFactsOfNvrtc, ApproximationsNeverSeeAFact) {
   }
   EXPECT_THAT(ptx("*x = rsqrtf(*x + n);"), AllOf(IsPtx(), Not(HasSubstr("%hyb_hidden"))));
   EXPECT_THAT(ptx("float s = 3; for (int i = 0; i < n; ++i) s += x[i]; *x = rsqrtf(s);"), IsDeclined("rsqrt"));
+}
+
+TEST(PtxFactsOfNvrtc, ApproximationsThatAFactBringsTogetherAreDeclined) {
+  const auto ptx = [](const std::string& body) {
+    const std::string helpers = R"(
+      __device__ float power(float x) { asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
+      __device__ float inverse(float x) { asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x)); return x; }
+      __device__ float over(float x, float y) { asm("div.approx.ftz.f32 %0, %0, %1;" : "+f"(x) : "f"(y)); return x; })";
+    return Kernel(helpers + "__global__ void f(int n, float* x) { " + body + " }").With("n", 1).Ptx();
+  };
+  for (const char* body : {"*x = inverse(n ? inverse(x[1]) : x[2]);", "*x = over(x[3], n ? power(x[1]) : x[2]);",
+                           "float e = power(x[1]); if (!n) x[2] = e; *x = inverse(e);",
+                           "float t[8]; for (int k = 0; k <= n; ++k) t[k] = power(x[k]); *x = inverse(t[n]);"}) {
+    EXPECT_THAT(ptx(body), IsDeclined("cancel")) << body;
+  }
+  for (const char* body : {"*x = over(n ? over(x[1], x[2]) : x[3], 2);",
+                           "float t[8]; for (int k = 0; k <= n; ++k) t[k] = over(x[k], x[9]); *x = t[n] * 4;"}) {
+    EXPECT_THAT(ptx(body), IsDeclined("scaled")) << body;
+  }
+  EXPECT_THAT(ptx("x[n] = over(power(x[1]), 1 + power(x[2]));"), IsPtx());
 }
 
 TEST(PtxFactsOfNvrtc, AKernelThatMustFitAsBeforeGetsNoMoreRegisters) {

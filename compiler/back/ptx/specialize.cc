@@ -21,6 +21,23 @@ facts::Parameters ParametersOf(const Declaration& kernel, const Signature& signa
   return parameters;
 }
 
+// Each variant has its own functions, and its own copy of a variable that was left in the code. A launch could leave
+// the one's address, or a value in the other, for a later launch that another variant runs.
+bool MayKeepStateInCode(Module& module) {
+  llvm::StringSet<> functions;
+  for (const Declaration& declaration : module) {
+    if (declaration.is_function()) functions.insert(declaration.name);
+  }
+  return llvm::any_of(module, [&](Declaration& declaration) {
+    if (!declaration.is_definition())
+      return llvm::any_of(declaration.Initializer(), [&](const Token& one) { return functions.contains(one.text); });
+    if (declaration.Find(".global", declaration.Find("{")) < declaration.tokens.size()) return true;
+    return llvm::any_of(facts::Body(declaration).instructions(), [&](const facts::Instruction& one) {
+      return one.Is({"mov"}) && !one.sources().empty() && facts::AnyIn(one.sources().front(), functions);
+    });
+  });
+}
+
 absl::StatusOr<Image> ImageOf(const Module& module, const DeviceInfo& device) {
   std::string ptx = Print(module);
   absl::StatusOr<std::string> cubin = Assemble(ptx, device);
@@ -40,6 +57,7 @@ bool TakesMoreRoom(const Image& special, const Image& general) {
 absl::StatusOr<Image> Specialize(Module module, const Signature& signature, const DeviceCode& code,
                                  const LaunchFacts& facts, const DeviceInfo& device) {
   const auto& properties = std::get<CudaProperties>(code.properties);
+  if (MayKeepStateInCode(module)) return FailedPrecondition("its launches may share what belongs to its code");
   const auto without_facts = [&](Module copy) -> absl::StatusOr<Image> {
     HYB_RETURN_IF_ERROR(AddLaunchState(copy, properties.entry, signature, properties.constant_header));
     return ImageOf(copy, device);

@@ -73,6 +73,33 @@ class Constants {
   Names names_;
 };
 
+// The registers that may hold a result of a `source` as it is, once branches are gone and arrays are in registers.
+Names CopiesOf(const Body& body, bool (*source)(const Instruction&)) {
+  const auto is_private = [](const Instruction& access) { return !access.Has({"global", "shared", "param", "const"}); };
+  const auto spread = [&](bool stored) {
+    return body.Spread([&](const Instruction& one, const Names& names) {
+      const auto is_copy = [&](const Operand& operand) { return AnyIn(operand, names); };
+      if (one.Has({"approx", "full"})) return source(one);
+      if (one.Is({"ld"})) return stored && is_private(one);
+      if (one.Is({"min", "max"}) && one.is_float()) return llvm::all_of(one.sources(), is_copy);
+      return (!one.is_float() || one.Is({"mov", "neg", "abs", "selp"})) && llvm::any_of(one.sources(), is_copy);
+    });
+  };
+  const Names direct = spread(/*stored=*/false);
+  return spread(llvm::any_of(body.instructions(), [&](const Instruction& one) {
+    return one.Is({"st"}) && is_private(one) && one.operands.size() > 1 && AnyIn(one.operands[1], direct);
+  }));
+}
+
+bool EndsWithProduct(const Instruction& approximation) {
+  return approximation.Is({"div"}) || (approximation.Is({"rcp", "rsqrt"}) && !approximation.Has({"ftz"}));
+}
+
+// The assembler may take x for 1 / (1 / x), and 2^-x for 1 / 2^x, as the branches and the other uses allow.
+bool HasCheapInverse(const Instruction& approximation) {
+  return approximation.Is({"rcp", "ex2"}) && approximation.type() == "f32";
+}
+
 class Hider {
  public:
   explicit Hider(Declaration& function)
@@ -80,14 +107,19 @@ class Hider {
         general_(body_, /*with_facts=*/false),
         special_(body_, /*with_facts=*/true),
         literals_(body_.Spread([&](const Instruction& one, const Names& names) { return IsLiteral(one, names); })),
-        quotients_(body_.Spread(CarriesQuotient)) {}
+        quotients_(CopiesOf(body_, EndsWithProduct)),
+        invertibles_(CopiesOf(body_, HasCheapInverse)) {}
 
   absl::Status Run() && {
     for (const Instruction& instruction : body_.instructions()) {
       const std::size_t last = instruction.operands.size() - 1;
       // Those for doubles are always left to the device.
       if (instruction.Has({"approx", "full"}) && instruction.type() != "f64" && !instruction.sources().empty()) {
-        const bool by_literal = instruction.Is({"div"}) && IsLiteral(instruction.operands[last]);
+        const Operand& divisor = instruction.operands[last];
+        if (instruction.Is({"div", "rcp"}) && AnyIn(divisor, invertibles_))
+          return FailedPrecondition("the assembler may cancel {} against what it inverts", instruction.opcode());
+        const bool by_literal = instruction.Is({"div"}) && IsLiteral(divisor);
+        if (by_literal && AnyIn(instruction.operands[1], quotients_)) HYB_RETURN_IF_ERROR(CheckScale(divisor));
         HYB_RETURN_IF_ERROR(Hide(instruction, by_literal ? 1 : last));
       } else if (instruction.Is({"mul"}) && instruction.type() == "f32" && last == 2) {
         HYB_RETURN_IF_ERROR(HideFactor(instruction));
@@ -98,13 +130,6 @@ class Hider {
   }
 
  private:
-  static bool CarriesQuotient(const Instruction& instruction, const Names& names) {
-    if (instruction.Has({"approx", "full"}))
-      return instruction.Is({"div"}) || (instruction.Is({"rcp", "rsqrt"}) && !instruction.Has({"ftz"}));
-    return instruction.Is({"mov", "neg", "abs", "selp"}) &&
-           llvm::any_of(instruction.sources(), [&](const Operand& source) { return AnyIn(source, names); });
-  }
-
   // Its result is the same constant in every variant.
   bool IsLiteral(const Instruction& instruction, const Names& names) const {
     return instruction.Is({"mov", "neg", "abs", "cvt", "add", "sub", "mul", "fma", "div", "rcp", "sqrt", "rsqrt", "lg2",
@@ -121,9 +146,12 @@ class Hider {
     const bool right = AnyIn(product.operands[2], quotients_);
     if (!left && !right) return absl::OkStatus();
     const std::size_t other = left && (!right || special_.MayBe(product.operands[2])) ? 2 : 1;
-    if (!IsLiteral(product.operands[other])) return Hide(product, other);
+    return IsLiteral(product.operands[other]) ? CheckScale(product.operands[other]) : Hide(product, other);
+  }
+
+  static absl::Status CheckScale(const Operand& literal) {
     constexpr std::uint64_t kFraction = 0x7fffff;
-    if ((LiteralOf(product.operands[other]).value_or(0) & kFraction) != 0) return absl::OkStatus();
+    if ((LiteralOf(literal).value_or(0) & kFraction) != 0) return absl::OkStatus();
     return FailedPrecondition("an approximate quotient may be scaled before it is rounded");
   }
 
@@ -144,6 +172,7 @@ class Hider {
   Constants special_;
   Names literals_;
   Names quotients_;
+  Names invertibles_;
 };
 
 }  // namespace

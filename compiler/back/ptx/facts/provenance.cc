@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <algorithm>
 #include <functional>
 
 #include "compiler/back/ptx/launch_state.h"
@@ -21,6 +22,7 @@ Provenance::Provenance(const Body& body, const Signature& signature, const Param
   for (const auto& [offset, buffer] : arguments_) {
     if (!derived_.contains(buffer)) derived_[buffer] = DerivedFrom(buffer);
   }
+  addresses_ = body.Spread([&](const Instruction& one, const Names& names) { return MayBeAddress(one, names, facts); });
   strays_ = body.Spread([&](const Instruction& one, const Names& strays) { return !IsOffset(one, strays); });
 }
 
@@ -64,13 +66,28 @@ bool Provenance::IsBased(const Operand& operand, const Names& strays) const {
   return variables_.contains(name) || (!body_.WritersOf(name).empty() && !strays.contains(name));
 }
 
-// An offset that comes from addresses, such as q - p, may lead from one buffer to another.
+// A known argument is an integer or null, and no address is scaled, or widened from 32 bits.
+bool Provenance::MayBeAddress(const Instruction& instruction, const Names& addresses, const LaunchFacts& facts) const {
+  if (instruction.Is({"mad"})) return AnyIn(instruction.operands.back(), addresses);
+  if (IntegerBits(instruction.type()) != 64 || instruction.Is({"mul", "shl", "shr", "div", "rem", "cvt"})) return false;
+  if (const std::optional<std::uint64_t> offset = ArgumentOffsetOf(instruction, parameters_))
+    return std::ranges::find(facts.values, *offset, &LaunchFacts::Value::offset) == facts.values.end();
+  return instruction.Is({"cvta"}) || llvm::any_of(instruction.sources(), [&](const Operand& source) {
+           return !source.is_literal() &&
+                  (!source.is_name() || body_.WritersOf(source.text).empty() || addresses.contains(source.text));
+         });
+}
+
+// An offset that comes from addresses, such as q - p, may lead from one buffer to another. And p - q is no address,
+// even where nothing is known of q.
 bool Provenance::IsOffset(const Instruction& instruction, const Names& strays) const {
   if (BufferLoadedBy(instruction)) return true;
   if (instruction.Is({"cvta"}) && instruction.Has({"shared", "local"}) && !instruction.Has({"to"})) return true;
   const std::span<const Operand> sources = instruction.sources();
   const auto based = [&](std::size_t index) { return IsBased(sources[index], strays); };
-  const auto plain = [&](std::size_t index) { return BuffersIn(sources[index]).empty(); };
+  const auto plain = [&](std::size_t index) {
+    return BuffersIn(sources[index]).empty() && !AnyIn(sources[index], addresses_);
+  };
   if (instruction.Is({"mad"}) && sources.size() == 3 && instruction.Has({"wide", "lo"}))
     return based(2) && plain(0) && plain(1);
   if (IntegerBits(instruction.type()) != 64 || !instruction.operands[0].is_name()) return false;

@@ -27,6 +27,7 @@ class Provenance {
   Names DerivedFrom(std::uint32_t buffer) const;
   Buffers BuffersIn(const Operand& operand) const;
   bool IsBased(const Operand& operand, const Names& strays) const;
+  bool MayBeAddress(const Instruction& instruction, const Names& addresses, const LaunchFacts& facts) const;
   bool IsOffset(const Instruction& instruction, const Names& strays) const;
 
   const Body& body_;
@@ -34,6 +35,7 @@ class Provenance {
   std::map<std::uint64_t, std::uint32_t> arguments_;  // Buffers, by the offsets of the pointers into them.
   std::map<std::string, std::uint32_t> variables_;    // And by the registers of variables.
   std::map<std::uint32_t, Names> derived_;            // What any arithmetic makes of a buffer's addresses.
+  Names addresses_;                                   // The registers that may hold any address, or its negative.
   Names strays_;  // The registers that may hold anything but an offset from a known address.
 };
 

@@ -18,7 +18,7 @@ bool IsLoop(const Body& body, Loop block) {
 
 bool MeetsOtherThreads(const Instruction& instruction) {
   return instruction.Is({"bar", "barrier", "membar", "fence", "griddepcontrol", "nanosleep", "trap"}) ||
-         instruction.Has({"sync"});
+         instruction.Has({"sync", "async", "volatile", "relaxed", "acquire", "release"});
 }
 
 class Promoter {
@@ -71,7 +71,7 @@ class Promoter {
     std::vector<const Instruction*> accesses;
     for (const Instruction& other : loop) {
       const Operand* place = AddressOf(other);
-      if (place == nullptr || (other.Is({"ld", "st"}) && StaysInBlock(other) && !other.Has({"volatile"}))) continue;
+      if (place == nullptr || (other.Is({"ld", "st"}) && StaysInBlock(other))) continue;
       const bool plain = IsPlainGlobalAccess(other);
       if (plain && place->text == address.text && other.guard.empty() && BitsOf(other) == BitsOf(store)) {
         accesses.push_back(&other);
