@@ -278,6 +278,22 @@ TEST(PtxFactsOfNvrtc, ARoundingThatPtxCannotNameIsDeclined) {
               IsDeclined("scaled"));
 }
 
+TEST(PtxFactsOfNvrtc, AProductOfPairsIsDeclined) {
+  EXPECT_THAT(Kernel(R"(__global__ void f(long* x) { asm("mul.rn.f32x2 %0, %0, %0;" : "+l"(*x)); })").Ptx(),
+              IsDeclined("pairs"));
+}
+
+TEST(PtxAssembler, TakesTextThatMeansSomethingInCpp) {
+  for (const char* name : {R"(%0 %% {a|b} $0 \\)", ")hyb"}) {
+    const auto cubin = Assemble(fmt::format(".version 8.0\n.target sm_90a\n.address_size 64\n.file 1 \"{}\"\n"
+                                            ".visible .entry awkward() {{ ret; }}\n",
+                                            name),
+                                Hopper());
+    ASSERT_TRUE(cubin.ok()) << cubin.status();
+    EXPECT_THAT(*cubin, AllOf(StartsWith("\177ELF"), HasSubstr(".text.awkward"))) << name;
+  }
+}
+
 TEST(PtxFactsOfNvrtc, ApproximationsNeverSeeAFact) {
   const auto ptx = [](const std::string& body) {
     return Kernel("__global__ void f(int n, float* x) { " + body + " }").With("n", 2).Ptx();

@@ -58,6 +58,7 @@ absl::StatusOr<Image> Specialize(Module module, const Signature& signature, cons
                                  const LaunchFacts& facts, const DeviceInfo& device) {
   const auto& properties = std::get<CudaProperties>(code.properties);
   if (MayKeepStateInCode(module)) return FailedPrecondition("its launches may share what belongs to its code");
+  if (!facts::CanPinRounding(module)) return FailedPrecondition("products of pairs are fused however they are written");
   const auto without_facts = [&](Module copy) -> absl::StatusOr<Image> {
     HYB_RETURN_IF_ERROR(AddLaunchState(copy, properties.entry, signature, properties.constant_header));
     return ImageOf(copy, device);

@@ -10,6 +10,9 @@
 
 namespace hyb::back::ptx::facts {
 
+// From Blackwell on, the assembler fuses a product of two pairs of floats even if it names its rounding.
+bool CanPinRounding(Module& module);
+
 // Afterwards the assembler has no choice of what to fuse. The choices made are a guess at those it would have made, so
 // the caller must compare the machine code. Returns whether anything changed.
 bool PinRounding(Module& module);

@@ -138,6 +138,13 @@ class Pinner {
 
 }  // namespace
 
+bool CanPinRounding(Module& module) {
+  const auto multiplies_pairs = [](const Instruction& one) { return one.Is({"mul"}) && one.type() == "f32x2"; };
+  return llvm::none_of(module, [&](Declaration& function) {
+    return function.is_definition() && llvm::any_of(Body(function).instructions(), multiplies_pairs);
+  });
+}
+
 bool PinRounding(Module& module) {
   bool changed = false;
   for (Declaration& function : module) {
