@@ -96,6 +96,41 @@ TEST(Simd, SpillsVectorsToAlignedPlaces) {
               AllOf(ContainsRegex("vmovaps\t%ymm[^\n]*%rsp"), Not(ContainsRegex("vmovups\t%ymm[^\n]*%rsp"))));
 }
 
+constexpr std::string_view kRegisterTile = R"(
+  __global__ void f(int depth, const float* a, const float* b, float* out) {
+    float sums[8][16] = {};
+    for (int k = 0; k < depth; ++k, a += 128, b += 256) {
+      for (int y = 0; y < 8; ++y) {
+        for (int x = 0; x < 16; ++x) sums[y][x] += a[threadIdx.x / 16 * 8 + y] * b[threadIdx.x % 16 * 16 + x];
+      }
+    }
+    out += threadIdx.x * 128;
+    for (int i = 0; i < 128; ++i) out[i] = sums[i / 16][i % 16];
+  })";
+
+TEST(Simd, PacksAThreadsTileIntoVectors) {
+  const auto count = [](const std::string& code, std::string_view word) {
+    int found = 0;
+    for (std::size_t at = code.find(word); at != std::string::npos; at = code.find(word, at + 1)) ++found;
+    return found;
+  };
+  EXPECT_EQ(count(Assembly(kRegisterTile, X86(2)), "mulps"), 128 / 4);
+  EXPECT_EQ(count(Assembly(kRegisterTile, X86(3)), "vfmadd"), 128 / 8);
+  EXPECT_EQ(count(Assembly(kRegisterTile, X86(4)), "vfmadd"), 128 / 16);
+  EXPECT_EQ(count(Assembly(kRegisterTile, Arm()), "fmla"), 128 / 4);
+}
+
+TEST(Simd, AvoidsWhatAProcessorRunsFromMicrocode) {
+  constexpr std::string_view kLookUp = R"(
+    __global__ void f(const int* places, const float* table, float* out) {
+      out[2 * threadIdx.x] = table[places[threadIdx.x]];
+    })";
+  const auto masked_store = ContainsRegex("maskmov[a-z]*\t%ymm");
+  EXPECT_THAT(Assembly(kLookUp, {.architecture = "skylake"}), AllOf(HasSubstr("vgather"), masked_store));
+  EXPECT_THAT(Assembly(kLookUp, {.architecture = "znver3"}), AllOf(HasSubstr("vgather"), Not(masked_store)));
+  EXPECT_THAT(Assembly(kLookUp, {.architecture = "znver2"}), AllOf(Not(HasSubstr("vgather")), Not(masked_store)));
+}
+
 TEST(Simd, ConvertsToIntegersInVectors) {
   EXPECT_THAT(Assembly("__global__ void f(const float* in, int* out) { out[threadIdx.x] = in[threadIdx.x]; }", X86(3)),
               AllOf(HasSubstr("vcvttps2dq"), Not(HasSubstr("vcvttss2si"))));

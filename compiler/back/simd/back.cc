@@ -62,6 +62,7 @@ constexpr hub::Pass<passes::Unit> kPasses[] = {
     {"scalarize", Scalarize},
     {"pairs", passes::ExpandPairs},
     {"copies", ExpandCopies},  // Before private arrays are placed, which needs to see each access.
+    {"mergeable", passes::FindMergeableAtomics, kSetsState},
     {"builtins", passes::BindBuiltins, kSetsState},
     {"row-walks", passes::UnrollRowWalks},  // Before the gang's width is chosen by what the loops load.
     {"gangs", passes::ChooseGangs, kSetsState},
@@ -70,8 +71,10 @@ constexpr hub::Pass<passes::Unit> kPasses[] = {
     {"control", passes::CanonicalizeControl, kBuildsMuch},
     {"vectorize", passes::Vectorize, kBuildsMuch},
     {"tidy", Tidy},  // So that only what is really needed is saved at barriers.
+    {"packs", passes::PackTiles, kBuildsMuch},
     {"barriers", passes::SplitAtBarriers, kBuildsMuch},
     {"blocks", passes::LoopOverBlocks},
+    {"atomics", passes::MergeAtomics},
     {"vector-math", LinkMath},
     {"pieces", passes::OutlinePieces, kBuildsMuch},  // Before LLVM's passes, which are slow on long functions.
     {"optimize", Optimize},  // Late, so that it can hoist out of the loops over gangs and blocks.

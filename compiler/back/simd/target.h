@@ -25,11 +25,16 @@ class Target {
 
   unsigned vector_registers() const { return isa_ == Isa::kAvx512 || isa_ == Isa::kOther ? 32 : 16; }
 
-  // What it has instructions for, with elements of `bytes` bytes. AVX2's masked stores are slow on AMD's cores.
+  // What it has instructions for, with elements of `bytes` bytes.
   bool HasMaskRegisters() const { return isa_ == Isa::kAvx512; }
   bool Masks(unsigned bytes) const { return HasMaskRegisters() || Gathers(bytes); }
   bool Streams() const { return isa_ != Isa::kOther; }  // Stores that pass the caches by.
   bool Gathers(unsigned bytes) const { return isa_ >= Isa::kAvx2 && (bytes == 4 || bytes == 8); }
+
+  // Whether those beat a scalar access for each lane. AMD's cores run AVX2's masked stores from microcode, and before
+  // Zen 3 its gathers are slow too.
+  bool GathersFast(unsigned bytes) const { return Gathers(bytes) && !slow_gathers_; }
+  bool MasksStoresFast(unsigned bytes) const { return HasMaskRegisters() || (Masks(bytes) && !slow_masked_stores_); }
 
   // Gives the module this processor's triple and data layout, under which every type is laid out as in the hub.
   void Adopt(llvm::Module& module) const;
@@ -47,6 +52,8 @@ class Target {
   std::unique_ptr<llvm::TargetMachine> machine_;
   Isa isa_ = Isa::kOther;
   bool fuses_fma_ = true;
+  bool slow_gathers_ = false;
+  bool slow_masked_stores_ = false;
 };
 
 }  // namespace hyb::back::simd

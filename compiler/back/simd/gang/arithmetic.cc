@@ -33,6 +33,12 @@ bool MayTrap(const Instruction& instruction) {
   return divisor == nullptr || divisor->isZero() || divisor->isMinusOne();
 }
 
+bool IsLongDivision(const Instruction& instruction) {
+  if (!instruction.isIntDivRem() || !instruction.getType()->isIntegerTy(64)) return false;
+  const auto* divisor = llvm::dyn_cast<llvm::ConstantInt>(instruction.getOperand(1));
+  return divisor == nullptr || !divisor->getValue().isPowerOf2();
+}
+
 // A GPU gives some value for x / 0 and INT_MIN / -1, where x86 traps. These divide by 1 instead.
 Value* DivideScalars(llvm::IRBuilderBase& builder, const Instruction& division, Value* a, Value* b) {
   a = builder.CreateFreeze(a);
@@ -48,11 +54,8 @@ Value* DivideScalars(llvm::IRBuilderBase& builder, const Instruction& division, 
 }
 
 // No vector unit divides integers, but a double's quotient truncates to the right one of up to 32 bits.
-Value* DivideAsDoubles(Gang& gang, const Instruction& division) {
+Value* DivideAsDoubles(Gang& gang, const Instruction& division, Value* a, Value* b, bool is_signed) {
   llvm::IRBuilder<>& builder = gang.builder();
-  const bool is_signed = IsSigned(division);
-  Value* const a = gang.Vector(division.getOperand(0));
-  Value* const b = gang.Vector(division.getOperand(1));
   const auto real = [&](Value* number) {
     return builder.CreateCast(is_signed ? Instruction::SIToFP : Instruction::UIToFP, number,
                               gang.VectorOf(builder.getDoubleTy()));
@@ -122,6 +125,27 @@ Value* LaneByLane(Gang& gang, const Instruction& instruction) {
   for (const Value* operand : DataOperands(instruction)) operands.push_back(gang.ScalarOrVector(operand));
   return ForEachLane(gang, operands,
                      [&](llvm::ArrayRef<Value*> elements) { return Repeat(gang, instruction, elements); });
+}
+
+// Sizes and indices of 64 bits are nearly always small enough for the vector forms of 32.
+Value* DivideLongs(Gang& gang, const Instruction& division) {
+  llvm::IRBuilder<>& builder = gang.builder();
+  Value* const a = gang.Vector(division.getOperand(0));
+  Value* const b = gang.Vector(division.getOperand(1));
+  Value* const large = builder.CreateIsNotNull(builder.CreateLShr(builder.CreateFreeze(builder.CreateOr(a, b)), 31));
+  Value* const active = gang.mask().bits;
+  const auto as_ints = [&] {
+    Value* const x = builder.CreateTrunc(a, gang.VectorOf(builder.getInt32Ty()));
+    Value* const y = builder.CreateTrunc(b, x->getType());
+    const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(division.getOperand(1));
+    const bool known = constant != nullptr && !constant->isZero() && constant->getValue().isIntN(31);
+    return builder.CreateZExt(
+        known ? builder.CreateBinOp(IsQuotient(division) ? Instruction::UDiv : Instruction::URem, x, y)
+              : DivideAsDoubles(gang, division, x, y, /*is_signed=*/true),
+        a->getType());
+  };
+  return gang.Choose(builder.CreateIsNull(builder.CreateAnd(builder.CreateBitCast(large, active->getType()), active)),
+                     as_ints, [&] { return LaneByLane(gang, division); });
 }
 
 Value* CallMath(Gang& gang, const Instruction& call, Value* argument) {
@@ -206,14 +230,23 @@ Lowered EmitRegular(Gang& gang, const Instruction& instruction) {
       result.holds = builder.CreateAnd(builder.CreateFreeze(CheckGuess(gang, instruction, lane)), result.holds);
     }
   }
+  // Each user would otherwise divide anew, in code that LLVM cannot merge.
+  if (pattern.guesses != 0 && IsLongDivision(instruction)) {
+    gang.Define(&instruction, result);
+    result.vector = gang.Choose(
+        result.holds, [&] { return gang.FromBases(&instruction); }, [&] { return Widen(gang, instruction); });
+  }
   return result;
 }
 
 Value* Widen(Gang& gang, const Instruction& instruction) {
   if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction)) return WidenCall(gang, *call);
   if (llvm::isa<llvm::ExtractValueInst>(instruction)) return gang.Vector(instruction.getOperand(0));
-  if (MayTrap(instruction) && instruction.getType()->getIntegerBitWidth() <= 32)
-    return DivideAsDoubles(gang, instruction);
+  if (MayTrap(instruction) && instruction.getType()->getIntegerBitWidth() <= 32) {
+    Value* const dividend = gang.Vector(instruction.getOperand(0));
+    return DivideAsDoubles(gang, instruction, dividend, gang.Vector(instruction.getOperand(1)), IsSigned(instruction));
+  }
+  if (IsLongDivision(instruction)) return DivideLongs(gang, instruction);
   if (MayTrap(instruction) || instruction.mayReadOrWriteMemory()) return LaneByLane(gang, instruction);
 
   Values operands;

@@ -30,6 +30,9 @@ constexpr unsigned kMaxSlopeDepth = 12;
 constexpr std::int64_t kLongStepBytes = 256;
 constexpr std::int64_t kStepsAhead = 4;  // Rounds of a loop, or else blocks.
 
+// A loop with longer steps may well span its buffer, and a prefetch beyond that walks the page tables in vain.
+constexpr std::int64_t kHugeStepBytes = 32 << 10;
+
 // How much an address grows from one round of a loop to the next or, without a loop, from one block to the next. It
 // ignores overflow and clamps, so it is only good for a hint. Null where that is not a uniform number.
 class Slope {
@@ -120,6 +123,29 @@ class Slope {
   llvm::DenseMap<const Value*, Value*> slopes_;
 };
 
+// Whether the loop's counter is more than kStepsAhead from its bound; null if it has none.
+Value* GoesOn(Gang& gang, const llvm::Loop& loop, Slope& slope) {
+  const llvm::ICmpInst* const test = loop.getLatchCmpInst();
+  if (test == nullptr || !test->getOperand(0)->getType()->isIntegerTy()) return nullptr;
+  const unsigned side = loop.isLoopInvariant(test->getOperand(0)) ? 1 : 0;
+  const Value* const bound = test->getOperand(1 - side);
+  if (!loop.isLoopInvariant(bound) || gang.patterns().Of(bound).varying()) return nullptr;
+  for (const llvm::PHINode& counter : loop.getHeader()->phis()) {
+    const Value* const tested = test->getOperand(side);
+    if (tested != &counter && tested != counter.getIncomingValueForBlock(loop.getLoopLatch())) continue;
+    Value* const step = gang.patterns().Of(&counter).varying() ? nullptr : slope.Of(&counter);
+    if (step == nullptr) return nullptr;
+    llvm::IRBuilder<>& builder = gang.builder();
+    const auto size = [&](Value* each) {
+      return builder.CreateBinaryIntrinsic(llvm::Intrinsic::abs, each, builder.getFalse());
+    };
+    Value* const rest =
+        builder.CreateSExtOrTrunc(builder.CreateSub(gang.Scalar(bound), gang.Scalar(&counter)), step->getType());
+    return builder.CreateICmpUGT(size(rest), builder.CreateMul(size(step), builder.getInt64(kStepsAhead)));
+  }
+  return nullptr;
+}
+
 bool IsToBuffer(const Instruction& access) {
   return llvm::getLoadStorePointerOperand(&access)->getType()->getPointerAddressSpace() == hub::kGlobalSpace;
 }
@@ -178,13 +204,19 @@ void CacheHints::Prefetch(Gang& gang, const Instruction& load) {
   const llvm::SmallVector<unsigned> lanes = LaneForEachLine(address);
   const llvm::Loop* const loop = loops_.getLoopFor(load.getParent());
   if (lanes.size() > kMaxLinesInAccess) return;
-  Value* const slope = Slope(gang, loop, block_x_).Of(pointer);
+  Slope slopes(gang, loop, block_x_);
+  Value* const slope = slopes.Of(pointer);
   if (slope == nullptr) return;
   const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(slope);
   if (constant != nullptr && constant->getValue().abs().ult(loop != nullptr ? kLongStepBytes : 1)) return;
 
   llvm::IRBuilder<>& builder = gang.builder();
-  Value* const distance = builder.CreateMul(slope, builder.getInt64(kStepsAhead));
+  Value* distance = builder.CreateMul(slope, builder.getInt64(kStepsAhead));
+  if (Value* const goes_on = loop != nullptr ? GoesOn(gang, *loop, slopes) : nullptr) {
+    Value* const modest = builder.CreateICmpULT(builder.CreateAdd(slope, builder.getInt64(kHugeStepBytes)),
+                                                builder.getInt64(2 * kHugeStepBytes));
+    distance = builder.CreateSelect(builder.CreateOr(goes_on, modest), distance, builder.getInt64(0));
+  }
   for (const unsigned lane : lanes) {
     Value* const line = builder.CreatePtrAdd(gang.Scalar(pointer, lane), distance);
     // For reading, as data, into the second cache: strides of a power of two would crowd a few sets of the first.

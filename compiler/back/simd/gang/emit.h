@@ -46,6 +46,15 @@ void EmitStores(Gang& gang, llvm::ArrayRef<Member> stores, CacheHints& hints);
 // The active lanes' elements at a vector of addresses.
 llvm::Value* Gather(Gang& gang, llvm::Type* type, llvm::Value* addresses);
 
+// The size of a type whose vectors are laid out like arrays; else 0.
+unsigned ElementBytes(const llvm::Type* type);
+
+// scattered.cc. A chunk is as many lanes as a vector has floats. It takes one access if its addresses turn out to be
+// consecutive, and otherwise a gather, or an access for each lane without a branch.
+bool GoesInChunks(Gang& gang, const llvm::Instruction& access);  // Whether that is worth its code.
+llvm::Value* LoadInChunks(Gang& gang, const llvm::Instruction& load, llvm::Value* addresses);
+void StoreInChunks(Gang& gang, const llvm::Instruction& store, llvm::Value* addresses);
+
 // runs.cc. A gather fetches one element at a time. Where those that a gang needs lie in short runs, these load a run at
 // a time, and sort them out in registers.
 // Each member's vector, for a vector of the first member's addresses.

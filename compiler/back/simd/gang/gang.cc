@@ -78,7 +78,7 @@ Value* Gang::Spread(const LaneSet& set, llvm::ArrayRef<int> lanes, llvm::Type* e
   const unsigned width = target_.HasMaskRegisters()                                  ? 1
                          : function_.getDataLayout().getTypeSizeInBits(element) > 32 ? 64
                                                                                      : 32;
-  const unsigned words = DivideRoundingUp(lanes_, width);
+  const unsigned words = DivideRoundingUp(set.bits->getType()->getIntegerBitWidth(), width);
   llvm::IntegerType* const word = builder_.getIntNTy(width);
   Value* const source = builder_.CreateBitCast(builder_.CreateZExt(set.bits, builder_.getIntNTy(words * width)),
                                                llvm::FixedVectorType::get(word, words));
@@ -99,6 +99,13 @@ llvm::BasicBlock* Gang::NewBlock(const llvm::Twine& name) {
 llvm::AllocaInst* Gang::NewVariable(llvm::Type* type) {
   llvm::BasicBlock& entry = function_.getEntryBlock();
   return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
+}
+
+bool Gang::Affords(unsigned instructions) {
+  constexpr unsigned kBudget = 3000;
+  if (spent_ + instructions > kBudget) return false;
+  spent_ += instructions;
+  return true;
 }
 
 Value* Gang::Choose(Value* condition, Emitter then, Emitter otherwise, bool likely) {

@@ -39,6 +39,7 @@ class Gang {
   void Define(const llvm::Value* value, Lowered lowered) { values_[value] = std::move(lowered); }
   llvm::Value* Scalar(const llvm::Value* value, unsigned lane = 0);  // Of a regular value, by its pattern.
   llvm::Value* Holds(const llvm::Value* value);                      // Whether Scalar is right.
+  llvm::Value* FromBases(const llvm::Value* value);                  // The vector, if it is.
   llvm::Value* Vector(const llvm::Value* value);
   llvm::Value* ScalarOrVector(const llvm::Value* value) {
     return patterns_.Of(value).uniform() ? Scalar(value) : Vector(value);
@@ -58,12 +59,14 @@ class Gang {
   llvm::AllocaInst* NewVariable(llvm::Type* type);
   llvm::AllocaInst* NewArray(llvm::Type* element);  // With one for each lane.
 
+  // Whether the kernel may still grow by so many instructions for the sake of speed alone. If so, they are counted.
+  bool Affords(unsigned instructions);
+
   // Both emitters give a value of one type, or both null. If `likely`, the second is laid out as a rare case.
   llvm::Value* Choose(llvm::Value* condition, Emitter then, Emitter otherwise, bool likely = true);
 
  private:
   llvm::Value* Offset(llvm::Value* base, llvm::Value* offset);
-  llvm::Value* FromBases(const llvm::Value* value);
 
   llvm::Function& function_;
   const Patterns& patterns_;
@@ -75,6 +78,7 @@ class Gang {
   // Regular values become vectors only where one is needed. These are the ones made for the outermost such need.
   llvm::DenseMap<const llvm::Value*, llvm::Value*> widened_;
   unsigned widening_depth_ = 0;
+  unsigned spent_ = 0;
 };
 
 }  // namespace hyb::back::simd::gang

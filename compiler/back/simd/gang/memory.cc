@@ -17,12 +17,6 @@ using llvm::Value;
 
 constexpr unsigned kLineBytes = 64;
 
-// The size of a type whose vectors are laid out like arrays; else 0.
-unsigned ElementBytes(const llvm::Type* type) {
-  const unsigned bits = type->isPointerTy() ? 64 : type->getScalarSizeInBits();
-  return bits >= 8 && bits <= 64 && std::has_single_bit(bits) ? bits / 8 : 0;
-}
-
 bool HasGather(const Gang& gang, const llvm::Type* type) {
   return gang.target().Gathers(ElementBytes(type)) && std::popcount(gang.mask().possible) > 1;
 }
@@ -71,12 +65,14 @@ class Access {
     };
     const auto by_gathers = [&] { return each_member([&](unsigned member) { return GatherInside(member); }); };
     const auto by_runs = [&] {
-      Value* const runs = InRuns();
-      return runs != nullptr ? runs : by_gathers();
+      Value* const runs = windows_.empty() ? InRuns() : nullptr;
+      return runs != nullptr ? runs : each_member([&](unsigned member) { return LoadScattered(member); });
     };
     const auto by_lanes = [&] {
       // Runs make much code, which the edges of a problem are not worth.
-      if (!windows_.empty() || bytes_ == 0 || (members_.size() == 1 && address_.varying())) return by_gathers();
+      if (bytes_ == 0 || (!windows_.empty() && !IsGuessOftenWrong())) return by_gathers();
+      if (members_.size() == 1 && address_.varying() && !GoesInChunks(gang_, *members_.front().access))
+        return by_gathers();
       return gang_.Choose(AllInside(), by_runs, by_gathers);
     };
     const bool maskable = llvm::all_of(windows_, [&](const Window& each) {
@@ -94,8 +90,9 @@ class Access {
 
   void Store(const CacheHints& hints) {
     const bool maskable = harmless_ || gang_.target().Masks(bytes_);
+    const bool skips_gaps = harmless_ || gang_.target().MasksStoresFast(bytes_);
     if (llvm::any_of(windows_,
-                     [&](const Window& each) { return each.HasRepeats() || (!maskable && each.HasGaps()); })) {
+                     [&](const Window& each) { return each.HasRepeats() || (!skips_gaps && each.HasGaps()); })) {
       windows_.clear();
     }
     const auto by_windows = [&](const LaneSet& active) {
@@ -109,7 +106,13 @@ class Access {
       return gang_.Choose(streams, [&] { return write(true); }, [&] { return write(false); }, /*likely=*/false);
     };
     const auto by_lanes = [&] {
-      for (const Member& member : members_) Widen(gang_, *member.access);
+      for (const auto [index, member] : llvm::enumerate(members_)) {
+        if ((windows_.empty() || IsGuessOftenWrong()) && GoesInChunks(gang_, *member.access)) {
+          StoreInChunks(gang_, *member.access, Addresses(index));
+        } else {
+          Widen(gang_, *member.access);
+        }
+      }
       return nullptr;
     };
     Dispatch(maskable, harmless_ || gang_.target().HasMaskRegisters(), by_windows, by_lanes);
@@ -142,6 +145,30 @@ class Access {
       if (it.guard != nullptr) all = builder_.CreateAnd(SurelyEverywhere(gang_, it.guard, !it.inverted), all);
     }
     return all;
+  }
+
+  // A block's own arrays are small, so that many gangs meet an edge.
+  bool IsGuessOftenWrong() const {
+    return address_.guesses != 0 && pointer_->getType()->getPointerAddressSpace() == hub::kSharedSpace;
+  }
+
+  // All active lanes pass the member's guard.
+  Value* LoadScattered(unsigned member) {
+    const bool reads_all = harmless_ || mask_.constant();
+    if (!address_.varying() && address_.guesses == 0 && reads_all && !gang_.target().GathersFast(bytes_) &&
+        gang_.Affords(3 * gang_.lanes())) {
+      Value* vector = llvm::Constant::getNullValue(gang_.VectorOf(type_));
+      for (unsigned lane = 0; lane < gang_.lanes(); ++lane) {
+        if ((mask_.possible >> lane & 1) == 0) continue;
+        Value* const address =
+            builder_.CreateGEP(type_, gang_.Scalar(pointer_, lane), builder_.getInt64(members_[member].offset));
+        vector = builder_.CreateInsertElement(vector, builder_.CreateAlignedLoad(type_, address, llvm::Align()), lane);
+      }
+      return vector;
+    }
+    const llvm::Instruction& load = *members_[member].access;
+    return GoesInChunks(gang_, load) ? LoadInChunks(gang_, load, Addresses(member))
+                                     : Gather(gang_, type_, Addresses(member));
   }
 
   Value* GatherInside(unsigned member) {
@@ -303,6 +330,11 @@ void StoreToOnePlace(Gang& gang, const llvm::Instruction& store) {
 }
 
 }  // namespace
+
+unsigned ElementBytes(const llvm::Type* type) {
+  const unsigned bits = type->isPointerTy() ? 64 : type->getScalarSizeInBits();
+  return bits >= 8 && bits <= 64 && std::has_single_bit(bits) ? bits / 8 : 0;
+}
 
 Value* Gather(Gang& gang, llvm::Type* type, Value* addresses) {
   llvm::IRBuilder<>& builder = gang.builder();

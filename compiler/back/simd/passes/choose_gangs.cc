@@ -48,11 +48,15 @@ bool MostlyGathers(const llvm::Loop& loop, const gang::Patterns& patterns) {
          Count(loop, [](const auto&) { return true; });
 }
 
-// Whether all the work is on lists of each thread's own, as in a sparse matrix. Lanes would idle, and the rest gather.
+// Whether all the work is on lists of each thread's own, as in a sparse matrix, or on its own strings. Lanes would
+// idle, and the rest gather.
 bool WalksLists(ThreadAnalysis& analysis) {
   return !analysis.loops.empty() && llvm::all_of(analysis.loops.getLoopsInPreorder(), [&](const llvm::Loop* loop) {
+    const auto reads_text = [&](const llvm::Instruction& each) {
+      return each.getType()->isIntegerTy(8) && IsScattered(each, analysis.patterns);
+    };
     return !loop->isInnermost() || (analysis.tree.NodeOf(loop).divergent && MostlyGathers(*loop, analysis.patterns) &&
-                                    !FindRowWalks(*loop, analysis).empty());
+                                    (!FindRowWalks(*loop, analysis).empty() || Count(*loop, reads_text) != 0));
   });
 }
 
@@ -70,6 +74,31 @@ llvm::SmallPtrSet<const llvm::Instruction*, 8> Invariants(const llvm::Loop& loop
   return invariants;
 }
 
+// Whether a loop carries so many values that a gang of one vector would have no register left.
+bool RunsOutOfRegisters(const Unit& unit, const ThreadAnalysis& analysis) {
+  return llvm::any_of(analysis.loops.getLoopsInPreorder(), [&](const llvm::Loop* loop) {
+    const auto varies = [&](const llvm::PHINode& phi) { return analysis.patterns.Of(&phi).varying(); };
+    return llvm::count_if(loop->getHeader()->phis(), varies) >= unit.target.vector_registers();
+  });
+}
+
+// The most registers that the block's own values take at once, in the order in which it computes them.
+unsigned Pressure(const llvm::BasicBlock& block, llvm::function_ref<unsigned(const llvm::Instruction&)> registers) {
+  llvm::SmallPtrSet<const llvm::Value*, 16> alive;
+  unsigned now = 0;
+  unsigned most = 0;
+  for (const llvm::Instruction& instruction : llvm::reverse(block)) {
+    if (llvm::isa<llvm::PHINode>(instruction)) break;
+    if (alive.erase(&instruction)) now -= registers(instruction);
+    for (const llvm::Value* operand : instruction.operands()) {
+      const auto* value = llvm::dyn_cast<llvm::Instruction>(operand);
+      if (value != nullptr && value->getParent() == &block && alive.insert(value).second) now += registers(*value);
+    }
+    most = std::max(most, now);
+  }
+  return most;
+}
+
 unsigned VectorsFor(const Unit& unit, const ThreadAnalysis& analysis) {
   const auto registers = [&](const llvm::Instruction& value) -> unsigned {
     if (value.getType()->isVoidTy() || !analysis.patterns.Of(&value).varying()) return 0;
@@ -79,6 +108,11 @@ unsigned VectorsFor(const Unit& unit, const ThreadAnalysis& analysis) {
   unsigned size = 0;
   for (const llvm::Instruction& instruction : llvm::instructions(*unit.function)) size += registers(instruction);
   unsigned vectors = std::min(kMaxVectors, kManyInstructions / (size + 1));
+  for (const llvm::BasicBlock& block : *unit.function) {
+    // Half of them may be spilled, and two vectors always pay.
+    const unsigned fitting = 2 * unit.target.vector_registers() / std::max(Pressure(block, registers), 1U);
+    vectors = std::min(vectors, std::max(fitting, 2U));
+  }
   for (const llvm::Loop* loop : analysis.loops.getLoopsInPreorder()) {
     if (!loop->isInnermost()) continue;
     // These may fill three quarters of the registers. An invariant counts half, since its spill is only read.
@@ -150,9 +184,10 @@ absl::Status ChooseGangs(Unit& unit) {
     signals |= (instruction.isAtomic() && !instruction.hasMetadata(hub::kRecordsFault)) || instruction.isVolatile();
   }
 
+  unit.packs_tiles = !warps && RunsOutOfRegisters(unit, analysis) && GainsByPacking(unit);
   if (warps) {
     unit.lanes = kWarpSize;
-  } else if (locks || unit.threads() == 1 || (!barriers && WalksLists(analysis))) {
+  } else if (unit.packs_tiles || locks || unit.threads() == 1 || (!barriers && WalksLists(analysis))) {
     unit.lanes = 1;
   } else {
     const unsigned vector_lanes = unit.target.vector_bytes() / sizeof(float);

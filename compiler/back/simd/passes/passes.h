@@ -29,6 +29,8 @@ struct Unit {
   llvm::Function* function;  // What a thread does, later what a gang does, and at last the entry point.
 
   unsigned lanes = 0;                     // Of a gang: a power of two, up to 64.
+  bool packs_tiles = false;               // A gang is one thread, whose own values fill the vectors.
+  bool merges_atomics = false;            // Nothing in the kernel can tell when its atomics reach a buffer.
   bool gangs_take_turns = false;          // One stops for the others, at a barrier or in a loop.
   bool threads_are_independent = false;   // Nothing in the kernel lets one thread observe another's progress.
   std::uint64_t static_shared_bytes = 0;  // Up to the start of dynamic shared memory.
@@ -69,6 +71,9 @@ absl::Status ExpandPairs(Unit& unit);
 // Words of one size let a private array be interleaved by lane. For long runs elsewhere, libc is the faster.
 inline constexpr hub::CopyOptions kCopies = {.most_unrolled_words = 16, .uniform_words = true, .has_libc = true};
 
+// Sets `merges_atomics`. All atomics on buffers must be one integer operation, with unused results.
+absl::Status FindMergeableAtomics(Unit& unit);
+
 // Afterwards the function takes the parameters above, and derives from them all indices, its arguments, the report
 // buffer and shared memory. So far the block is one gang.
 absl::Status BindBuiltins(Unit& unit);
@@ -77,8 +82,11 @@ absl::Status BindBuiltins(Unit& unit);
 // them at once, where a gather would fetch one.
 absl::Status UnrollRowWalks(Unit& unit);
 
-// Sets `lanes`, `gangs_take_turns` and `threads_are_independent`, and cuts the block into gangs. A kernel with warp
-// operations has one warp to a gang.
+// Whether one thread at a time, after PackTiles, is faster than a gang that has too few registers.
+bool GainsByPacking(const Unit& unit);
+
+// Sets `lanes`, `packs_tiles`, `gangs_take_turns` and `threads_are_independent`, and cuts the block into gangs. A
+// kernel with warp operations has one warp to a gang.
 absl::Status ChooseGangs(Unit& unit);
 
 // Marks a loop whose rounds the block's gangs go through together, so that they read memory in long runs. It names
@@ -97,12 +105,19 @@ bool IsEarlyReturn(const llvm::BasicBlock& block);  // Whether the block starts 
 // Afterwards the function does the work of a whole gang and ignores kLane. Of the hub it calls only the barrier.
 absl::Status Vectorize(Unit& unit);
 
+// Afterwards, with `packs_tiles`, the rows or columns of a thread's tile of accumulators are vectors. In any gang of
+// one thread, neighbouring accesses share their address.
+absl::Status PackTiles(Unit& unit);
+
 // Afterwards the function calls nothing of the hub. If gangs take turns, it runs all gangs of a block and ignores
 // kGang.
 absl::Status SplitAtBarriers(Unit& unit);
 
 // Afterwards the function is abi::cpu::Entry, and the module has no other.
 absl::Status LoopOverBlocks(Unit& unit);
+
+// Afterwards, with `merges_atomics`, updates of buffers are collected, and those of one address are applied as one.
+absl::Status MergeAtomics(Unit& unit);
 
 // In instructions. Beyond this, the time that LLVM's passes take grows faster than the function.
 inline constexpr unsigned kLongFunction = 4500;
