@@ -26,6 +26,9 @@ constexpr std::uint64_t kEntries = 4096;
 constexpr std::uint64_t kSlots = 2 * kEntries;
 constexpr std::uint64_t kEntriesAhead = 12;
 
+// Searching pauses after a table in which few updates were merged.
+constexpr std::uint64_t kPausePerEntry = 16;
+
 bool IsToBlock(const Instruction& access) {
   const std::optional<llvm::MemoryLocation> place = llvm::MemoryLocation::getOrNone(&access);
   return place &&
@@ -67,48 +70,68 @@ class Table {
         scope_(kind.getSyncScopeID()),
         pointer_(kind.getPointerOperand()->getType()),
         type_(kind.getType()),
+        kept_pause_(unit.ReserveScratch(sizeof(std::uint64_t), sizeof(std::uint64_t))),
         slots_(unit.ReserveScratch(kSlots * sizeof(std::uint16_t), sizeof(std::uint64_t))),
         addresses_(unit.ReserveScratch(kEntries * sizeof(std::uint64_t), sizeof(std::uint64_t))),
         operands_(unit.ReserveScratch(kEntries * sizeof(std::uint64_t), sizeof(std::uint64_t))) {
     llvm::BasicBlock& entry = unit.function->getEntryBlock();
     builder_.SetInsertPoint(&entry, entry.begin());
-    count_ = builder_.CreateAlloca(builder_.getInt64Ty());
+    for (Value** variable : {&count_, &merges_, &pause_}) *variable = builder_.CreateAlloca(builder_.getInt64Ty());
     builder_.CreateStore(builder_.getInt64(0), count_);
+    builder_.CreateStore(builder_.getInt64(0), merges_);
+    // The last call's pause goes on. What another kernel left there is seldom so small, and can only cost time.
+    Value* const left = Read(kept_pause_, builder_.getInt64Ty(), builder_.getInt64(0));
+    Value* const plausible = builder_.CreateICmpULE(left, builder_.getInt64(kPausePerEntry * kEntries));
+    builder_.CreateStore(builder_.CreateSelect(plausible, left, builder_.getInt64(0)), pause_);
   }
 
   void Collect(AtomicRMWInst& update) {
-    builder_.SetInsertPoint(&update);
     Value* const address = update.getPointerOperand();
+    llvm::BasicBlock* const before = update.getParent();
+    llvm::BasicBlock* const append = before->splitBasicBlock(&update);
+    llvm::BasicBlock* const after = append->splitBasicBlock(&update);
+    const auto new_block = [&] {
+      return llvm::BasicBlock::Create(before->getContext(), "", before->getParent(), append);
+    };
+    llvm::BasicBlock* const search = new_block();
+    llvm::BasicBlock* const found = new_block();
+    llvm::BasicBlock* const missing = new_block();
+    before->getTerminator()->eraseFromParent();
+    builder_.SetInsertPoint(before);
+    builder_.CreateCondBr(builder_.CreateIsNull(Get(pause_)), search, append);
+
+    builder_.SetInsertPoint(search);
     Value* const element = builder_.CreateUDiv(builder_.CreatePtrToInt(address, builder_.getInt64Ty()),
                                                builder_.getInt64(type_->getIntegerBitWidth() / 8));
     Value* const slot = Cell(slots_, builder_.getInt16Ty(), builder_.CreateAnd(element, kSlots - 1));
     Value* const entry = builder_.CreateAnd(
         builder_.CreateZExt(builder_.CreateLoad(builder_.getInt16Ty(), slot), builder_.getInt64Ty()), kEntries - 1);
     Value* const same = builder_.CreateICmpEQ(Read(addresses_, pointer_, entry), address);
-    Instruction* found = nullptr;
-    Instruction* missing = nullptr;
-    llvm::SplitBlockAndInsertIfThenElse(builder_.CreateAnd(builder_.CreateICmpULT(entry, Count()), same), &update,
-                                        &found, &missing);
+    builder_.CreateCondBr(builder_.CreateAnd(builder_.CreateICmpULT(entry, Get(count_)), same), found, missing);
 
     builder_.SetInsertPoint(found);
     const AtomicRMWInst::BinOp merge = operation_ == AtomicRMWInst::Sub ? AtomicRMWInst::Add : operation_;
     Value* const merged =
         llvm::buildAtomicRMWValue(merge, builder_, Read(operands_, type_, entry), update.getValOperand());
     builder_.CreateStore(merged, Cell(operands_, type_, entry));
+    Increment(merges_);
+    builder_.CreateBr(after);
 
     builder_.SetInsertPoint(missing);
-    Value* const fresh = Count();
-    builder_.CreateStore(builder_.CreateTrunc(fresh, builder_.getInt16Ty()), slot);
-    builder_.CreateStore(address, Cell(addresses_, pointer_, fresh));
-    builder_.CreateStore(update.getValOperand(), Cell(operands_, type_, fresh));
-    builder_.CreateStore(builder_.CreateAdd(fresh, builder_.getInt64(1)), count_);
-    ApplyIfAtLeast(kEntries, *missing);
+    builder_.CreateStore(builder_.CreateTrunc(Get(count_), builder_.getInt16Ty()), slot);
+    builder_.CreateBr(append);
+
+    builder_.SetInsertPoint(append->getTerminator());
+    builder_.CreateStore(address, Cell(addresses_, pointer_, Get(count_)));
+    builder_.CreateStore(update.getValOperand(), Cell(operands_, type_, Get(count_)));
+    Increment(count_);
+    ApplyIfAtLeast(kEntries, *append->getTerminator());
     update.eraseFromParent();
   }
 
   void ApplyIfAtLeast(std::uint64_t entries, Instruction& before) {
     builder_.SetInsertPoint(&before);
-    Value* const count = Count();
+    Value* const count = Get(count_);
     Instruction* const end = llvm::SplitBlockAndInsertIfThen(builder_.CreateICmpUGE(count, builder_.getInt64(entries)),
                                                              &before, /*Unreachable=*/false);
     builder_.SetInsertPoint(end->getParent());
@@ -124,12 +147,23 @@ class Table {
       builder_.CreateAtomicRMW(operation_, address, Read(operands_, type_, entry), {}, llvm::AtomicOrdering::Monotonic,
                                scope_);
     });
+    Value* const in_vain = builder_.CreateAnd(builder_.CreateIsNull(Get(pause_)),
+                                              builder_.CreateICmpULT(builder_.CreateShl(Get(merges_), 1), count));
+    Value* const pause =
+        builder_.CreateSelect(in_vain, builder_.CreateMul(count, builder_.getInt64(kPausePerEntry)),
+                              builder_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, Get(pause_), count));
+    builder_.CreateStore(pause, pause_);
+    builder_.CreateStore(pause, Cell(kept_pause_, builder_.getInt64Ty(), builder_.getInt64(0)));
     builder_.CreateStore(builder_.getInt64(0), count_);
+    builder_.CreateStore(builder_.getInt64(0), merges_);
     builder_.Insert(end);
   }
 
  private:
-  Value* Count() { return builder_.CreateLoad(builder_.getInt64Ty(), count_); }
+  Value* Get(Value* variable) { return builder_.CreateLoad(builder_.getInt64Ty(), variable); }
+  void Increment(Value* variable) {
+    builder_.CreateStore(builder_.CreateAdd(Get(variable), builder_.getInt64(1)), variable);
+  }
   Value* Cell(std::uint64_t array, llvm::Type* type, Value* index) {
     return builder_.CreateGEP(type, builder_.CreatePtrAdd(scratch_, builder_.getInt64(array)), index);
   }
@@ -143,10 +177,13 @@ class Table {
   llvm::SyncScope::ID scope_;
   llvm::Type* pointer_;
   llvm::Type* type_;
-  std::uint64_t slots_;  // These three are offsets in scratch memory.
+  std::uint64_t kept_pause_;  // These four are offsets in scratch memory.
+  std::uint64_t slots_;
   std::uint64_t addresses_;
   std::uint64_t operands_;
   Value* count_ = nullptr;
+  Value* merges_ = nullptr;
+  Value* pause_ = nullptr;  // So many more updates are appended without a search.
 };
 
 }  // namespace
