@@ -196,6 +196,24 @@ TEST_P(ScatterVectoriser, EveryAtomicArrivesWhetherBinsAreFewOrMany) {
   }
 }
 
+TEST_P(ScatterVectoriser, FloatsAreAddedOnceWhetherOrNotNeighboursAreAligned) {
+  constexpr int kBlocks = 512, kThreads = 100;
+  const std::vector<int> skips = Scattered(kBlocks, 6), terms = Scattered(kThreads, 12, 2);
+  const Buffer<float> out = context().Zeros<float>(kThreads + 6);
+  Cuda(R"(
+    __global__ void f(const int* skips, const int* terms, float* out) {
+      const int t = threadIdx.x;
+      if (terms[t] != 0) atomicAdd(&out[skips[blockIdx.x] + (t < 80 ? t : t ^ 1)], terms[t] + 0.5f);
+    })")({.grid = {kBlocks}, .block = {kThreads}}, context().Upload(skips), context().Upload(terms), out);
+  std::vector<float> want(kThreads + 6);
+  for (const int skip : skips) {
+    for (int t = 0; t < kThreads; ++t) {
+      if (terms[t] != 0) want[skip + (t < 80 ? t : t ^ 1)] += static_cast<float>(terms[t]) + 0.5f;
+    }
+  }
+  EXPECT_EQ(out.Download(), want);
+}
+
 TEST_P(ScatterVectoriser, ABlockSeesItsOwnAtomics) {
   const std::vector<int> in = Scattered(64, 8);
   const auto count = [&](int bin) { return static_cast<int>(std::ranges::count(in, bin)); };

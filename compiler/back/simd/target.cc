@@ -80,6 +80,7 @@ absl::StatusOr<Target> Target::For(const DeviceInfo& device) {
   target.isa_ = Isa::kSse4;
   if (target.fuses_fma_ && processor.checkFeatures("+avx2")) target.isa_ = Isa::kAvx2;
   if (processor.checkFeatures("+avx512bw,+avx512dq,+avx512vl")) target.isa_ = Isa::kAvx512;
+  target.swaps_wide_ = processor.checkFeatures("+cx16");
   target.slow_masked_stores_ = processor.checkFeatures("+sse4a");                          // Only AMD's have it.
   target.slow_gathers_ = target.slow_masked_stores_ && !processor.checkFeatures("+vaes");  // It came with Zen 3.
   return target;

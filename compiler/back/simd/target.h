@@ -30,6 +30,7 @@ class Target {
   bool Masks(unsigned bytes) const { return HasMaskRegisters() || Gathers(bytes); }
   bool Streams() const { return isa_ != Isa::kOther; }  // Stores that pass the caches by.
   bool Gathers(unsigned bytes) const { return isa_ >= Isa::kAvx2 && (bytes == 4 || bytes == 8); }
+  bool SwapsWide() const { return swaps_wide_; }  // A compare-and-swap of 16 bytes.
 
   // Whether those beat a scalar access for each lane. AMD's cores run AVX2's masked stores from microcode, and before
   // Zen 3 its gathers are slow too.
@@ -52,6 +53,7 @@ class Target {
   std::unique_ptr<llvm::TargetMachine> machine_;
   Isa isa_ = Isa::kOther;
   bool fuses_fma_ = true;
+  bool swaps_wide_ = true;
   bool slow_gathers_ = false;
   bool slow_masked_stores_ = false;
 };
