@@ -26,8 +26,8 @@ constexpr std::uint64_t kEntries = 4096;
 constexpr std::uint64_t kSlots = 2 * kEntries;
 constexpr std::uint64_t kEntriesAhead = 12;
 
-// Searching pauses after a table in which few updates were merged.
-constexpr std::uint64_t kPausePerEntry = 16;
+// Collecting pauses after a table that has not even halved the updates.
+constexpr std::uint64_t kPausePerEntry = 32;
 
 bool IsToBlock(const Instruction& access) {
   const std::optional<llvm::MemoryLocation> place = llvm::MemoryLocation::getOrNone(&access);
@@ -87,18 +87,13 @@ class Table {
 
   void Collect(AtomicRMWInst& update) {
     Value* const address = update.getPointerOperand();
-    llvm::BasicBlock* const before = update.getParent();
-    llvm::BasicBlock* const append = before->splitBasicBlock(&update);
-    llvm::BasicBlock* const after = append->splitBasicBlock(&update);
-    const auto new_block = [&] {
-      return llvm::BasicBlock::Create(before->getContext(), "", before->getParent(), append);
-    };
-    llvm::BasicBlock* const search = new_block();
-    llvm::BasicBlock* const found = new_block();
-    llvm::BasicBlock* const missing = new_block();
-    before->getTerminator()->eraseFromParent();
-    builder_.SetInsertPoint(before);
-    builder_.CreateCondBr(builder_.CreateIsNull(Get(pause_)), search, append);
+    Instruction* direct = nullptr;
+    Instruction* search = nullptr;
+    builder_.SetInsertPoint(&update);
+    llvm::SplitBlockAndInsertIfThenElse(builder_.CreateIsNotNull(Get(pause_)), &update, &direct, &search);
+    update.moveBefore(direct);
+    builder_.SetInsertPoint(direct);
+    Add(pause_, -1);
 
     builder_.SetInsertPoint(search);
     Value* const element = builder_.CreateUDiv(builder_.CreatePtrToInt(address, builder_.getInt64Ty()),
@@ -107,28 +102,33 @@ class Table {
     Value* const entry = builder_.CreateAnd(
         builder_.CreateZExt(builder_.CreateLoad(builder_.getInt16Ty(), slot), builder_.getInt64Ty()), kEntries - 1);
     Value* const same = builder_.CreateICmpEQ(Read(addresses_, pointer_, entry), address);
-    builder_.CreateCondBr(builder_.CreateAnd(builder_.CreateICmpULT(entry, Get(count_)), same), found, missing);
+    Instruction* found = nullptr;
+    Instruction* missing = nullptr;
+    llvm::SplitBlockAndInsertIfThenElse(builder_.CreateAnd(builder_.CreateICmpULT(entry, Get(count_)), same), search,
+                                        &found, &missing);
 
     builder_.SetInsertPoint(found);
     const AtomicRMWInst::BinOp merge = operation_ == AtomicRMWInst::Sub ? AtomicRMWInst::Add : operation_;
     Value* const merged =
         llvm::buildAtomicRMWValue(merge, builder_, Read(operands_, type_, entry), update.getValOperand());
     builder_.CreateStore(merged, Cell(operands_, type_, entry));
-    Increment(merges_);
-    builder_.CreateBr(after);
+    Add(merges_, 1);
 
     builder_.SetInsertPoint(missing);
     builder_.CreateStore(builder_.CreateTrunc(Get(count_), builder_.getInt16Ty()), slot);
-    builder_.CreateBr(append);
-
-    builder_.SetInsertPoint(append->getTerminator());
     builder_.CreateStore(address, Cell(addresses_, pointer_, Get(count_)));
     builder_.CreateStore(update.getValOperand(), Cell(operands_, type_, Get(count_)));
-    Increment(count_);
-    ApplyIfAtLeast(kEntries, *append->getTerminator());
-    update.eraseFromParent();
+    Add(count_, 1);
+    ApplyIfAtLeast(kEntries, *missing);
   }
 
+  void Finish(llvm::ReturnInst& end) {
+    ApplyIfAtLeast(1, end);
+    builder_.SetInsertPoint(&end);
+    builder_.CreateStore(Get(pause_), Cell(kept_pause_, builder_.getInt64Ty(), builder_.getInt64(0)));
+  }
+
+ private:
   void ApplyIfAtLeast(std::uint64_t entries, Instruction& before) {
     builder_.SetInsertPoint(&before);
     Value* const count = Get(count_);
@@ -147,22 +147,17 @@ class Table {
       builder_.CreateAtomicRMW(operation_, address, Read(operands_, type_, entry), {}, llvm::AtomicOrdering::Monotonic,
                                scope_);
     });
-    Value* const in_vain = builder_.CreateAnd(builder_.CreateIsNull(Get(pause_)),
-                                              builder_.CreateICmpULT(builder_.CreateShl(Get(merges_), 1), count));
-    Value* const pause =
-        builder_.CreateSelect(in_vain, builder_.CreateMul(count, builder_.getInt64(kPausePerEntry)),
-                              builder_.CreateBinaryIntrinsic(llvm::Intrinsic::usub_sat, Get(pause_), count));
-    builder_.CreateStore(pause, pause_);
-    builder_.CreateStore(pause, Cell(kept_pause_, builder_.getInt64Ty(), builder_.getInt64(0)));
+    Value* const in_vain = builder_.CreateICmpULT(Get(merges_), count);
+    Value* const pause = builder_.CreateMul(count, builder_.getInt64(kPausePerEntry));
+    builder_.CreateStore(builder_.CreateSelect(in_vain, pause, builder_.getInt64(0)), pause_);
     builder_.CreateStore(builder_.getInt64(0), count_);
     builder_.CreateStore(builder_.getInt64(0), merges_);
     builder_.Insert(end);
   }
 
- private:
   Value* Get(Value* variable) { return builder_.CreateLoad(builder_.getInt64Ty(), variable); }
-  void Increment(Value* variable) {
-    builder_.CreateStore(builder_.CreateAdd(Get(variable), builder_.getInt64(1)), variable);
+  void Add(Value* variable, std::int64_t step) {
+    builder_.CreateStore(builder_.CreateAdd(Get(variable), builder_.getInt64(step)), variable);
   }
   Value* Cell(std::uint64_t array, llvm::Type* type, Value* index) {
     return builder_.CreateGEP(type, builder_.CreatePtrAdd(scratch_, builder_.getInt64(array)), index);
@@ -183,7 +178,7 @@ class Table {
   std::uint64_t operands_;
   Value* count_ = nullptr;
   Value* merges_ = nullptr;
-  Value* pause_ = nullptr;  // So many more updates are appended without a search.
+  Value* pause_ = nullptr;  // So many more updates go straight to memory.
 };
 
 }  // namespace
@@ -225,7 +220,7 @@ absl::Status MergeAtomics(Unit& unit) {
   if (!unit.merges_atomics || updates.empty()) return absl::OkStatus();
   Table table(unit, *updates.front());
   for (AtomicRMWInst* update : updates) table.Collect(*update);
-  for (llvm::ReturnInst* end : Collect<llvm::ReturnInst>(*unit.function)) table.ApplyIfAtLeast(1, *end);
+  for (llvm::ReturnInst* end : Collect<llvm::ReturnInst>(*unit.function)) table.Finish(*end);
   return absl::OkStatus();
 }
 
