@@ -23,7 +23,7 @@ class ScatterVectoriser : public BlockTest {
       }})",
                                          type));
     const std::vector<int> random = Scattered(kThreads, kThreads);
-    const auto in = Tabulate<T>(kThreads, [&](int t) { return static_cast<T>(random[t] + 1); });
+    const auto in = Tabulate<T>(kThreads, [&](int t) { return static_cast<T>(random[t] | 1); });
     // All lanes, then some, then few. Each with addresses in order, in order but for one, and in none.
     const auto choices = Tabulate(kThreads, [&](int t) { return t < 192 || random[t] % (t < 384 ? 2 : 19) == 0; });
     const auto far = [&](int t, int near) { return choices[t] != 0 ? near : 1 << 30; };

@@ -1,4 +1,4 @@
-// Kernels of the kinds that a compiler finds hard, written as for a GPU. suite.py gives their launch shapes.
+// Kernels of the kinds that a compiler finds hard, written as for a GPU. jobs.py gives their launch shapes.
 #include <cuda_fp16.h>
 
 // A block makes 128 x 128 results, and each of its 256 threads keeps 8 x 8 of them in registers.

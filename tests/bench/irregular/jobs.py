@@ -76,7 +76,10 @@ def insertion_sort(large: bool) -> Job:
 
 def packed_halves(large: bool) -> Job:
     pairs, terms = 1 << (24 if large else 17), 64
-    coefficients, values = uniform(terms, low=-1).astype(float16), uniform(2 * pairs, low=-0.7, high=0.7).astype(float16)
+    coefficients, values = (
+        uniform(terms, low=-1).astype(float16),
+        uniform(2 * pairs, low=-0.7, high=0.7).astype(float16),
+    )
     some = sample(2 * pairs, 4096)
     want = np.polyval(coefficients.astype(float), values[some].astype(float))
     sizes = {"pairs": int32(pairs), "terms": int32(terms)}
