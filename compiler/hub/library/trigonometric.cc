@@ -46,11 +46,12 @@ Angle ReduceLarge(float x) {
   return {IsFinite(x) ? r : kNan<float>, static_cast<unsigned>((turn + (Wide{1} << 61)) >> 62)};
 }
 
-// For x >= 0.
-Angle Reduce(float x) {
-  Angle angle = ReduceSmall(x);
-  if (x > 0x1p16f) angle = ReduceLarge(x);
-  return angle;
+// For x >= 0. The usual case runs whole before the branch, so that a sine and a cosine of one angle share all of it.
+template <float (*kFunction)(Angle)>
+float OfAngle(float x) {
+  float result = kFunction(ReduceSmall(x));
+  if (x > 0x1p16f) result = kFunction(ReduceLarge(x));
+  return result;
 }
 
 float SinNearZero(float r) { return Mad(r, r * r * Polynomial(r * r, kSin), r); }
@@ -93,9 +94,9 @@ Angle ReduceLoosely(float x) {
 
 }  // namespace
 
-HYB_MATH(float, sin, float) { return TimesSignOf(x, Sin(Reduce(Abs(x)))); }
-HYB_MATH(float, cos, float) { return Cos(Reduce(Abs(x))); }
-HYB_MATH(float, tan, float) { return TimesSignOf(x, Tan(Reduce(Abs(x)))); }
+HYB_MATH(float, sin, float) { return TimesSignOf(x, OfAngle<Sin>(Abs(x))); }
+HYB_MATH(float, cos, float) { return OfAngle<Cos>(Abs(x)); }
+HYB_MATH(float, tan, float) { return TimesSignOf(x, OfAngle<Tan>(Abs(x))); }
 HYB_MATH(float, sinpi, float) { return TimesSignOf(x, SinPi(Abs(x), 0)); }
 HYB_MATH(float, cospi, float) { return SinPi(x, 1); }
 HYB_MATH(float, loose_sin, float) { return Sin(ReduceLoosely(x)); }
