@@ -95,7 +95,10 @@ absl::Status UnrollLoops(Unit& unit) {
     for (llvm::Loop* loop : loops) MarkLoops(*loop, loops, evolution, limits_requests, ignored);
 
     const unsigned size = unit.kernel.getInstructionCount();
-    llvm::createFunctionToLoopPassAdaptor(llvm::LoopFullUnrollPass(/*OptLevel=*/3)).run(unit.kernel, analyses);
+    // A gang shares a loop's overhead among its lanes, and would have fewer of them if the code were longer.
+    const bool only_marked = unit.is_specialized && unit.options.has_gangs;
+    llvm::createFunctionToLoopPassAdaptor(llvm::LoopFullUnrollPass(/*OptLevel=*/3, only_marked))
+        .run(unit.kernel, analyses);
     if (unit.kernel.getInstructionCount() == size) break;
     unit.optimizer.Run(unit.kernel, "sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg");
   }
