@@ -17,8 +17,8 @@ namespace {
 // Mesa's CPU driver counts a dispatch's blocks in a signed 32-bit integer.
 constexpr Shape kLavapipeDispatch = {65535, 4096, 8};
 
-// Its compiler fails, with no reason given, on 15.5 KiB.
-constexpr std::int64_t kNvidiaPrivateBytes = 12 << 10;
+// NVIDIA's compiler fails, with no reason given, on 15.5 KiB. Lavapipe's takes a minute over 32 KiB.
+constexpr std::int64_t kMostPrivateBytes = 12 << 10;
 
 std::uint64_t DeviceMemoryBytes(const Adapter& adapter) {
   std::uint64_t largest = 0;
@@ -74,12 +74,13 @@ void AddFeatures(const Adapter& adapter, DeviceInfo& info) {
   const VkPhysicalDeviceLimits& limits = adapter.limits();
   const bool sizes = adapter.CanChooseSubgroupSize();
   const bool nvidia = adapter.properties12.driverID == VK_DRIVER_ID_NVIDIA_PROPRIETARY;
+  const bool lavapipe = adapter.properties12.driverID == VK_DRIVER_ID_MESA_LLVMPIPE;
   // NVIDIA rounds to nearest unasked. Asked, it has no quick reciprocal, and keeps denormals in only some instructions.
   const VkBool32 rounds_floats = floats.shaderRoundingModeRTEFloat32 && !nvidia;
   const std::pair<std::string_view, std::int64_t> features[] = {
       {kPushConstantBytes, std::min(limits.maxPushConstantsSize, kMaxPushConstantBytes)},
       {abi::block_memory::kDriverSharedBytes, limits.maxComputeSharedMemorySize},
-      {abi::block_memory::kDriverPrivateBytes, nvidia ? kNvidiaPrivateBytes : 0},
+      {abi::block_memory::kDriverPrivateBytes, nvidia || lavapipe ? kMostPrivateBytes : 0},
       {kRobustBuffers, adapter.robustness.robustBufferAccess2},
       {kUsualSubgroupSize, adapter.properties11.subgroupSize},
       {kMinSubgroupSize, sizes ? adapter.subgroup_sizes.minSubgroupSize : adapter.properties11.subgroupSize},
