@@ -205,6 +205,7 @@ TEST_P(Variants, AllowForAnAddressJustBeforeItsBuffer) {
     })")[""];
   std::vector<Buffer<int>> neighbours(4);
   std::vector<int*> starts;
+  starts.reserve(neighbours.size());
   for (Buffer<int>& buffer : neighbours) starts.push_back((buffer = own.Upload(std::vector(1024, 1))).pointer());
   for (int* const start : starts) {
     const Parameters parameters = {start - 1, start + 4};

@@ -99,7 +99,7 @@ def oscillators(large: bool) -> Job:
 
 def chords(large: bool) -> Job:
     n, count = 1 << (23 if large else 18), 128
-    spheres, rays = uniform(count, 3) * float32([1, 1, 0.4]), uniform(n, 2)
+    spheres, rays = uniform(count, 3) * np.array([1, 1, 0.4], np.float32), uniform(n, 2)
     some = sample(n, 4096)
     inside = spheres[:, 2].astype(float) ** 2 - ((rays[some, None].astype(float) - spheres[:, :2]) ** 2).sum(2)
     want = 2 * np.sqrt(inside.clip(0)).sum(1)
